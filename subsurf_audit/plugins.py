@@ -13,10 +13,18 @@ from functools import cache
 from typing import Any
 
 
-@cache
+def names() -> tuple[str, ...]:
+    """The names of the installed plugins."""
+    return tuple(_installed())
+
+
 def offered(name: str) -> tuple[Any, ...]:
     """The attribute ``name`` of each installed plugin that has it."""
+    return tuple(getattr(plugin, name) for plugin in _installed().values() if hasattr(plugin, name))
+
+
+@cache
+def _installed() -> dict[str, Any]:
     from importlib.metadata import entry_points  # here, since it is a third of the start-up of `audit verify`
 
-    plugins = (entry.load() for entry in entry_points(group="subsurf_audit.plugins"))
-    return tuple(getattr(plugin, name) for plugin in plugins if hasattr(plugin, name))
+    return {entry.name: entry.load() for entry in entry_points(group="subsurf_audit.plugins")}

@@ -60,3 +60,11 @@ Paths = Annotated[
 ]
 AnyCase = BeforeValidator(_as_keyword)
 """Lets a keyword be typed as ``In-situ`` or ``in situ``."""
+
+
+def flatten(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as one table with dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat

@@ -1,10 +1,13 @@
 """The tables that a protocol preset supplies: region, quality control, minimums and statistics."""
 
+import tomllib
+from importlib.resources import files
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from subsurf_contracts.base import AnyCase, Paths, Table, Text
+from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import Bathymetry
 
 Depth = Annotated[float, Field(ge=0, le=11_000)]
@@ -95,3 +98,14 @@ class Statistics(Table):
     confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     min_floats: Annotated[int, Field(ge=2)] = 50
     """A comparison that rests on fewer floats gets a score but no verdict."""
+
+
+def preset(name: object) -> dict[str, Any]:
+    """The keys that the protocol of that name supplies to a study."""
+    if name is None:
+        return {}
+    presets = {entry.name.removesuffix(".toml"): entry for entry in (files(__package__) / "protocols").iterdir()}
+    key = "-".join(str(name).lower().replace("_", " ").split())
+    if key not in presets:
+        raise InputError(f"There is no protocol {name!r}. The presets are: {', '.join(sorted(presets))}.")
+    return tomllib.loads(presets[key].read_text(encoding="utf-8"))

@@ -9,10 +9,7 @@ from pandera.config import ValidationDepth, config_context
 from pandera.errors import SchemaErrors
 
 from subsurf_contracts.errors import ContractError
-
-POSSIBLE_TEMPERATURE = (-3.0, 45.0)
-"""°C. Wider than any sea, and far from kelvin and from every usual fill value."""
-POSSIBLE_SALINITY = (0.0, 50.0)
+from subsurf_contracts.quantities import TEMPERATURE
 
 
 class SchemaError(ContractError):
@@ -38,7 +35,7 @@ LABELS = pa.DataFrameSchema(
     {
         "profile": pa.Column("int64", pa.Check.ge(0)),
         "depth": pa.Column(float, pa.Check.ge(0)),
-        "label": pa.Column(float, pa.Check.in_range(*POSSIBLE_TEMPERATURE)),
+        "label": pa.Column(float, pa.Check.in_range(*TEMPERATURE.possible)),
         "depth_above": pa.Column(float),
         "depth_below": pa.Column(float),
     },

@@ -1,16 +1,18 @@
 """The study: everything that is declared before any data is read."""
 
+import json
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
-from subsurf_contracts.base import Days, Span, Table, Text
+from subsurf_contracts.base import Days, Span, Table, Text, flatten
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.pipeline import PipelineTables
-from subsurf_contracts.protocol import Depth, Region, Require, Statistics, Truth, depth_key
+from subsurf_contracts.protocol import Depth, Region, Require, Statistics, Truth, depth_key, preset
+from subsurf_contracts.quantities import TEMPERATURE, ScoredQuantity
 from subsurf_contracts.sources import Product
 
 MAX_DEPTHS = 500
@@ -18,6 +20,15 @@ MAX_PRODUCTS = 100
 
 WindowName = Literal["fit", "stop", "blend", "test"]
 Hazard = Literal["d26", "d20", "heat_potential", "isothermal_layer"]
+
+_FREE_CHOICES = ("subregions", "hazards")
+"""These add views to a report and leave its headline alone, so a change to them is no departure."""
+
+_PROTOCOL_KEYS: dict[str, Any] = {
+    **dict.fromkeys(("region", "resolution", "depths", "unscored_depths", "statistics", *_FREE_CHOICES), True),
+    "truth": {"modes", "flags", "max_pressure_error", "gaps"},
+    "require": {"min_coverage", "min_rows"},
+}
 
 
 class Windows(Table):
@@ -121,7 +132,6 @@ class Study(PipelineTables):
     hazards: Hazards = Hazards()
 
     _file: Path = PrivateAttr(default=Path("study.toml"))
-    _departures: tuple[Departure, ...] = PrivateAttr(default=())
 
     @field_validator("depths")
     @classmethod
@@ -161,8 +171,26 @@ class Study(PipelineTables):
 
     @property
     def departures(self) -> tuple[Departure, ...]:
-        """Where the study overrides its protocol."""
-        return self._departures
+        """Where the study overrides its protocol. Without one, region and depths are its own."""
+        truth = {"argo": self.truth.argo, "bathymetry": self.truth.bathymetry}
+        own = {"region": self.region, "depths": self.depths, "resolution": self.resolution}
+        plain = Study.model_validate({**own, **preset(self.protocol), "windows": self.windows, "truth": truth})
+        expected = plain.effective_protocol
+        return tuple(
+            Departure(key=key, protocol=_written(expected.get(key)), study=_written(value))
+            for key, value in self.effective_protocol.items()
+            if value != expected.get(key) and not key.startswith(_FREE_CHOICES)
+        )
+
+    @property
+    def effective_protocol(self) -> dict[str, Any]:
+        """Every rule that shapes a score, by dotted key, whether it is declared, from the preset or a default."""
+        return flatten(self.model_dump(mode="json", include=_PROTOCOL_KEYS))
+
+    @property
+    def quantity(self) -> ScoredQuantity:
+        """What the products estimate."""
+        return TEMPERATURE
 
     @property
     def scored_depths(self) -> tuple[float, ...]:
@@ -176,6 +204,10 @@ class Study(PipelineTables):
             if product.role == "candidate":
                 return name
         raise InputError(f'{self.file} has nothing to score. Add a [products.NAME] table with role = "candidate".')
+
+    def require_auditable(self, window: str) -> None:
+        """Raise ``InputError`` unless the study has a candidate and declares ``window``."""
+        _candidate, _days = self.candidate, self.windows[window]
 
     @property
     def comparators(self) -> tuple[str, ...]:
@@ -192,3 +224,7 @@ class Study(PipelineTables):
             name: tuple(dict.fromkeys(member if isinstance(member, str) else depth_key(member) for member in members))
             for name, members in declared.items()
         }
+
+
+def _written(value: object) -> str:
+    return "default" if value is None else json.dumps(value, ensure_ascii=False)

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from subsurf_contracts.errors import ContractError
 
-Quantity = Literal["temperature", "length", "pressure", "angle", "salinity", "speed"]
+Dimension = Literal["temperature", "length", "pressure", "angle", "salinity", "speed"]
 Values = TypeVar("Values")
 
 _DEFINITIONS = """
@@ -27,26 +27,43 @@ Pa = dbar / 10000
 degree = [angle]
 radian = 57.29577951308232 * degree
 psu = [salinity]
+g_per_kg = 35 / 35.16504 * psu
+kg_per_kg = 1000 * g_per_kg
 m_per_s = [speed]
 cm_per_s = m_per_s / 100
 knot = 1852 / 3600 * m_per_s
 """
 
-_DEGREES = "(deg|degs|degree|degrees|°|º)"
+_DEGREES = "(deg|degs|degree|degrees|°|º|˚)"
 _METRES = "(m|meters?|metres?)"
+_PER_KILOGRAM = "((/|per)(kg|kilogram)|(kg|kilogram)-1)"
 _PER_SECOND = "((/|per)(s|sec|second)|(s|sec|second)-1)"
 
-# For each quantity its standard unit comes first. Patterns see lower case, without spaces, underscores, dots or powers.
-_SPELLINGS: dict[Quantity, dict[str, str]] = {
+# For each dimension its standard unit comes first. Patterns see lower case, without spaces, underscores, dots, powers
+# or brackets.
+_SPELLINGS: dict[Dimension, dict[str, str]] = {
     "temperature": {
-        "degC": f"{_DEGREES}?(c|celsius|celcius|centigrade)|℃",
+        "degC": f"(({_DEGREES}|o)?(c|celsius|celcius|centigrade){_DEGREES}?|℃)(scale)?,?(its-?90)?",
         "kelvin": f"{_DEGREES}?(k|kelvins?)",
         "degF": f"{_DEGREES}?(f|fahrenheit)",
     },
-    "length": {"m": _METRES, "cm": f"(c|centi){_METRES}", "mm": f"(m|milli){_METRES}", "km": f"(k|kilo){_METRES}"},
+    "length": {
+        "m": f"{_METRES}((above|below)(mean)?sea(level|surface))?",
+        "cm": f"(c|centi){_METRES}",
+        "mm": f"(m|milli){_METRES}",
+        "km": f"(k|kilo){_METRES}",
+    },
     "pressure": {"dbar": "db|dbars?|decibars?", "bar": "bars?", "Pa": "pa|pascals?"},
-    "angle": {"degree": f"{_DEGREES}(n|e|north|east)?", "radian": "rad|radians?"},
-    "salinity": {"psu": "psu|pss|pss-?78|ppt|1|1e-0?3|0?001|practicalsalinityunits?|‰"},
+    "angle": {
+        "degree": f"(decimal|arc)?{_DEGREES}-?(n|e|north|east|lat|lon|latitude|longitude)?|n|e",
+        "radian": "rad|radians?",
+    },
+    "salinity": {
+        "psu": "(psu|pss)(-?78|pss-?78)?|ppt|partsperthousand|1|(1e|10)-0?3|0?001|practicalsalinity(units?|scale)?|‰"
+        "|unitless|dimensionless",
+        "g_per_kg": f"(g|grams?){_PER_KILOGRAM}",
+        "kg_per_kg": f"(kg|kilograms?){_PER_KILOGRAM}",
+    },
     "speed": {
         "m_per_s": f"{_METRES}{_PER_SECOND}",
         "cm_per_s": f"(c|centi){_METRES}{_PER_SECOND}",
@@ -55,47 +72,66 @@ _SPELLINGS: dict[Quantity, dict[str, str]] = {
 }
 
 
+_ABSENT = re.compile(r"|none|null|nan|unknown|n/a|-+|\?+")
+_SOME_TEMPERATURE = re.compile(f"{_DEGREES}|its-?90")
+"""Spellings that fit more than one unit of temperature, so that the study may say which."""
+
+
 class UnitError(ContractError):
     """A unit is absent, unknown, of the wrong quantity or in conflict with another statement of it."""
 
 
-def identify(spelling: str | None, quantity: Quantity) -> str | None:
-    """The unit of ``quantity`` that ``spelling`` names, or ``None``."""
-    plain = re.sub(r"[\s_.^*]", "", (spelling or "").lower())
-    return next((unit for unit, pattern in _SPELLINGS[quantity].items() if re.fullmatch(pattern, plain)), None)
+def identify(spelling: str | None, dimension: Dimension) -> str | None:
+    """The unit of ``dimension`` that ``spelling`` names, or ``None``."""
+    plain = _plain(spelling)
+    return next((unit for unit, pattern in _SPELLINGS[dimension].items() if re.fullmatch(pattern, plain)), None)
 
 
-def resolve(quantity: Quantity, *, stated: str | None, declared: str | None = None) -> str:
+def is_absent(spelling: str | None) -> bool:
+    """Whether ``spelling`` is empty, or is a placeholder such as ``unknown``."""
+    return bool(_ABSENT.fullmatch(_plain(spelling)))
+
+
+def resolve(dimension: Dimension, *, stated: str | None, declared: str | None = None) -> str:
     """The one unit that the file (``stated``) and the study (``declared``) agree on.
 
-    A declaration settles a spelling that means nothing, such as ``degs`` for a temperature. It never overrides one
-    that means something else.
+    A declaration supplies units that are absent, and settles ``degs`` for a temperature. It never overrides other
+    units, known or not. Practical salinity is a pure number, so a file may rightly give it none.
     """
-    in_file, in_study = identify(stated, quantity), identify(declared, quantity)
-    choices = ", ".join(_SPELLINGS[quantity]).replace("_per_", "/")
+    in_file, in_study = identify(stated, dimension), identify(declared, dimension)
+    choices = ", ".join(_SPELLINGS[dimension]).replace("_per_", "/")
     if declared and not in_study:
-        raise UnitError(f"the study's units {declared!r} are not a unit of {quantity} ({choices})")
-    others: tuple[Quantity, ...] = ("temperature", "length", "pressure", "speed")
-    if not in_file and any(identify(stated, other) for other in others):
-        raise UnitError(f"the file's units {stated!r} are not a unit of {quantity} ({choices})")
+        raise UnitError(f"the study's units {declared!r} are not a unit of {dimension} ({choices})")
+    is_open = is_absent(stated) or (dimension == "temperature" and _SOME_TEMPERATURE.fullmatch(_plain(stated)))
+    if not in_file and not is_open:
+        raise UnitError(f"the file's units {stated!r} are not a unit of {dimension} ({choices})")
     if in_file and in_study and in_file != in_study:
         raise UnitError(f"the study declares units {declared!r}, in conflict with the file's {stated!r}")
-    if unit := in_file or in_study:
+    if unit := in_file or in_study or ("psu" if dimension == "salinity" else None):
         return unit
-    problem = f"the file's units {stated!r} are not a known unit of {quantity}" if stated else "the file has no units"
+    problem = f"the file's units {stated!r} are not a known unit of {dimension}" if stated else "the file has no units"
     raise UnitError(f"{problem}, and the study declares none ({choices})")
 
 
-def to_standard(values: Values, spelling: str | None, quantity: Quantity) -> Values:
+def to_standard(values: Values, spelling: str | None, dimension: Dimension) -> Values:
     """``values`` in °C, m, dbar, degrees, practical salinity or m/s. A temperature is a reading, not a change."""
-    unit, standard = resolve(quantity, stated=spelling), next(iter(_SPELLINGS[quantity]))
+    unit, standard = resolve(dimension, stated=spelling), next(iter(_SPELLINGS[dimension]))
     return values if unit == standard else cast(Values, _registry().convert(values, unit, standard))
 
 
-def from_standard(values: Values, spelling: str | None, quantity: Quantity) -> Values:
+def from_standard(values: Values, spelling: str | None, dimension: Dimension) -> Values:
     """The inverse of :func:`to_standard`."""
-    unit, standard = resolve(quantity, stated=spelling), next(iter(_SPELLINGS[quantity]))
+    unit, standard = resolve(dimension, stated=spelling), next(iter(_SPELLINGS[dimension]))
     return values if unit == standard else cast(Values, _registry().convert(values, standard, unit))
+
+
+def change_from_standard(change: float, spelling: str | None, dimension: Dimension) -> float:
+    """A difference in the standard unit, as a difference in another: 1 °C is 1 K, and 1.8 °F."""
+    return from_standard(change, spelling, dimension) - from_standard(0.0, spelling, dimension)
+
+
+def _plain(spelling: str | None) -> str:
+    return re.sub(r"[\s_.^*(){}\[\]]", "", (spelling or "").lower())
 
 
 @cache

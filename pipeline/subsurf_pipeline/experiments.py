@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from subsurf_audit.harness.stage import stage
 
 from subsurf_audit.arrays import Singles
 from subsurf_audit.harness.requirement import Failure
-from subsurf_audit.harness.stage import stage
 from subsurf_audit.training import TrainingData, probes
 from subsurf_audit.training.miniature import Miniature
 from subsurf_audit.training.raw import TARGET

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from subsurf_audit.argo.levels import ADJUSTED, NO_CYCLE, RAW, Arrays
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.units import Quantity, UnitError, to_standard
+from subsurf_contracts.units import Dimension, UnitError, to_standard
 
 FILL = 99_999
 WHERE_TO_GET = (
@@ -84,7 +84,7 @@ def measured(values: NDArray[Any], field: str, units: str | None, path: Path) ->
     values = np.where(np.abs(values) < FILL, values, np.nan)
     if not units or not units.strip() or field == "cycle":
         return values
-    quantity: Quantity = "angle" if field in ("lat", "lon") else "pressure" if "pressure" in field else "temperature"
+    quantity: Dimension = "angle" if field in ("lat", "lon") else "pressure" if "pressure" in field else "temperature"
     try:
         return to_standard(values, units, quantity)
     except UnitError as error:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from subsurf_audit.argo import fields
 from subsurf_audit.argo.levels import NO_FLAG
 from subsurf_audit.arrays import Times
+from subsurf_audit.formats.cf_time import decode_times
 from subsurf_audit.netcdf import Contents
 from subsurf_audit.tabular import float_ids
-from subsurf_audit.tabular.dates import JULD_UNITS, since
+from subsurf_audit.tabular.dates import JULD_UNITS
 from subsurf_contracts.errors import InputError
 
 _ALL = slice(None)
@@ -90,7 +91,8 @@ class Variables:
             return np.array([stamp(each) for each in text.ravel().tolist()], "datetime64[s]").reshape(text.shape)
         counts, units = self._numbers(name)
         try:
-            return since(counts.astype(float), units or (JULD_UNITS if name == "juld" else ""))
+            calendar = str(self.named[name].attributes().get("calendar", ""))
+            return decode_times(counts.astype(float), units or (JULD_UNITS if name == "juld" else ""), calendar).utc
         except ValueError as error:
             raise InputError(f"{self.path}: {name.upper()} is in {units!r}, not in days since a date.") from error
 

@@ -22,7 +22,7 @@ def main(arguments: Namespace) -> int:
 
     out = arguments.out or default_out(arguments.study)
     status = check.shown(
-        arguments, partial(run, arguments.study, out, window=arguments.window, reports=arguments.report)
+        arguments, partial(run, arguments.study, arguments.out, window=arguments.window, reports=arguments.report)
     )
     print(f"Written: {', '.join(map(str, [out, *arguments.report]))}")
     return status

@@ -91,6 +91,8 @@ def show(results: Results, *, verbose: bool = False) -> None:
     say(screen, wording.scope_line(results))
     for line in [*results.notices, *wording.departure_lines(results)]:
         say(screen, line, "yellow")
+    for line in wording.reading_lines(results):
+        say(screen, line, "dim")
     screen.print()
     show_gates(screen, results.requirements, verbose=verbose)
     screen.print()

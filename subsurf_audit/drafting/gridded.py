@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,10 +10,10 @@ from typing import Literal
 import numpy as np
 
 from subsurf_audit.arrays import Times
+from subsurf_audit.formats.cf_time import DAY, STAMP
 from subsurf_audit.grids.containers import Container, Unusable, opened
 from subsurf_audit.grids.parts import Part, describe
 from subsurf_audit.grids.roles import choose_field, fields
-from subsurf_audit.grids.stamps import DAY, STAMP
 from subsurf_audit.grids.timeline import is_climatology, look_monthly
 from subsurf_contracts.sources import TimeKind
 from subsurf_contracts.units import identify
@@ -25,6 +24,7 @@ KEY = "audit init"
 """Stands in messages where a study's key would."""
 
 _SEABED = re.compile(r"elev|bathy|topo|relief|sea_?floor|depth|altitude|^rose$|^[zh]$")
+_DATED_KINDS: tuple[TimeKind, ...] = ("monthly_climatology", "daily", "analysis")
 _MASKS = (r"\d+", r"\d{4,}")
 """The digits in which the names of one source's files may differ: any, or failing that only those of dates."""
 
@@ -93,15 +93,19 @@ def inspect_grid(path: Path) -> GridFile:
 
 
 def _describe(container: Container, path: Path, name: str) -> Part:
-    part = describe(container, path, name, key=KEY, time="constant")
-    if part.steps > 1:
-        part = describe(container, path, name, key=KEY, time="monthly_climatology")
-        if part.stamps is None:
-            raise Unusable(f"{name!r} has no time coordinate")
-    else:
-        with suppress(Unusable):  # one field serves as a constant whatever its stamp
-            part = describe(container, path, name, key=KEY, time="monthly_climatology")
-    return part
+    constant = describe(container, path, name, key=KEY, time="constant")
+    problems = []
+    for kind in _DATED_KINDS:
+        try:
+            part = describe(container, path, name, key=KEY, time=kind)
+        except Unusable as problem:
+            problems.append(problem)
+            continue
+        if part.stamps is not None:
+            return part
+    if constant.steps == 1:  # one field serves as a constant whatever its stamp
+        return constant
+    raise problems[0] if problems else Unusable(f"{name!r} has no time coordinate")
 
 
 def _use(part: Part, *, alone: bool) -> Use | None:

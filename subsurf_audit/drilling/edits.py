@@ -50,6 +50,27 @@ def _strip_units(folder: Path) -> None:
         field.delncattr("units")
 
 
+def _set_attributes(folder: Path, **attributes: str) -> None:
+    with _editing(folder / _MODEL, "temperature") as field:
+        field.setncatts(attributes)
+
+
+def _zero_fill_in_kelvin(folder: Path) -> None:
+    _change_model(lambda field: _with(field, np.s_[:, -1, :, ::5], 0) + 273.15)(folder)
+    _set_attributes(folder, units="K")
+
+
+def _salinity_as_a_fraction(folder: Path) -> None:
+    with _editing(folder / "products/reanalysis.nc", "so") as field:
+        field.setncatts(
+            {name: getattr(field, name, plain) / 1000 for name, plain in (("scale_factor", 1), ("add_offset", 0))}
+        )
+
+
+def _hide_plugins(audit: Audit) -> None:
+    audit.plugins = ()
+
+
 def _seal(folder: Path) -> None:
     shutil.copytree(folder / "products", folder / "bundle")
     seal(folder / "bundle")
@@ -89,8 +110,6 @@ def _revise_by_dropping(folder: Path) -> dict[str, Any]:
 
 
 def _retouch_during_run(audit: Audit) -> None:
-    audit.products()
-    audit.lock()
     _change_model(lambda field: field + 0.1)(audit.study.file.parent)
 
 
@@ -111,6 +130,13 @@ BEFORE_THE_RUN: dict[str, Callable[[Path], dict[str, Any] | None]] = {
     "scald_a_float": partial(_change_a_float, "TEMP_ADJUSTED", 99.0),
     "erase_a_float_id": partial(_change_a_float, "PLATFORM_NUMBER", b" "),
     "strip_units": _strip_units,
+    "units_of_salinity": partial(_set_attributes, units="psu"),
+    "name_an_anomaly": partial(_set_attributes, standard_name="sea_water_temperature_anomaly"),
+    "normalise": _change_model(lambda field: (field - field.mean()) / field.std()),
+    "some_days_are_anomalies": _change_model(lambda field: _with(field, np.s_[:4], (field[:4] - field.mean(0)) / 3)),
+    "turn_over": _change_model(lambda field: field[:, ::-1]),
+    "zero_fill_in_kelvin": _zero_fill_in_kelvin,
+    "salinity_as_a_fraction": _salinity_as_a_fraction,
     "to_kelvin": _change_model(lambda field: field + 273.15),
     "unmasked_fill": _change_model(lambda field: _with(field, np.s_[..., ::5], -9999)),
     "zero_fill": _change_model(lambda field: _with(field, np.s_[..., ::5], 0)),
@@ -126,6 +152,7 @@ BEFORE_THE_RUN: dict[str, Callable[[Path], dict[str, Any] | None]] = {
 
 DURING_THE_RUN: dict[str, Callable[[Audit], None]] = {
     "retouch_during_run": _retouch_during_run,
+    "hide_plugins": _hide_plugins,
     "store_gap": partial(_rewrite_store, "if(depth = 125, 838.2, depth_below) AS depth_below"),
     "store_extrapolation": partial(_rewrite_store, "if(depth = 5, 6.8, depth_above) AS depth_above"),
     "store_other_rows": partial(_rewrite_store, "finite_0 AND depth < 1000 AS finite_0"),

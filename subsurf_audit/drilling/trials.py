@@ -58,7 +58,7 @@ def core_trials() -> Iterator[Trial]:
     with TemporaryDirectory(prefix="subsurf-drill-") as scratch:
         clean = load_study(write_audit_study(Path(scratch) / "clean", size="small"))
         with opened(clean, "test") as audit:
-            audit.lock().write(clean)
+            audit.lock.write(clean)
             yield Trial("Control: nothing is planted", None, tuple(gated(audit, locked=True).requirements))
         for expected, fault in track(faults, "Planting faults", total=len(faults)):
             folder = Path(shutil.copytree(clean.file.parent, Path(scratch) / "planted"))

@@ -12,7 +12,7 @@ from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.timeline import Timeline
 from subsurf_audit.progress import track
 from subsurf_contracts.errors import ContractError, InputError
-from subsurf_contracts.units import Quantity, UnitError, identify
+from subsurf_contracts.units import Dimension, UnitError, identify
 
 _PERIODS = {"daily": "D", "analysis": "D", "monthly": "M"}
 _VALUES_AT_ONCE = 1 << 24
@@ -31,6 +31,17 @@ def check_alike(first: Part, other: Part) -> None:
         raise UnitError(
             f"{first.key}: {first} has units {first.units!r} and {other} has {other.units!r}. "
             "Write all its files in one unit."
+        )
+
+
+def check_names(parts: Sequence[Part]) -> None:
+    """Refuse files whose standard names say that they hold different quantities."""
+    named = {part.standard_name.lower(): part for part in reversed(parts) if part.standard_name}
+    if len(named) > 1:
+        first, other = list(named.values())[:2]
+        raise ContractError(
+            f"{first.key}: {first} holds {first.standard_name} and {other} holds {other.standard_name}. "
+            "The files of one source must hold one quantity: narrow the path, or correct the standard_name."
         )
 
 
@@ -74,5 +85,5 @@ def _field(container: Container, part: Part, step: int, levels: Ints) -> Floats:
 
 
 def _meaning(units: str | None) -> object:
-    known = tuple(identify(units, quantity) for quantity in get_args(Quantity))
+    known = tuple(identify(units, quantity) for quantity in get_args(Dimension))
     return known if any(known) else (units or "").lower()

@@ -5,7 +5,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,7 +93,7 @@ def opened(origin: "Path | xr.Dataset", key: str) -> Iterator[Container]:
             with open_npz(origin) as container:
                 yield container
         elif origin.is_dir() and is_zarr(origin):
-            yield _from_xarray(_open_zarr(origin))
+            yield _from_zarr(origin)
         else:
             with _NETCDF_LOCK, open_netcdf(origin) as dataset:
                 variables = {name: _from_netcdf(variable) for name, variable in dataset.variables.items()}
@@ -109,16 +109,36 @@ def _from_netcdf(variable: Any) -> Variable:
     return Variable(variable.dimensions, shape, dtype, variable, lambda: variable.__dict__, chunks)
 
 
-def _open_zarr(path: Path) -> "xr.Dataset":
+def _from_zarr(path: Path) -> Container:
     import xarray as xr
 
     try:
         # Consolidated metadata can be stale, and a local store is as quick without it.
-        return xr.backends.ZarrBackendEntrypoint().open_dataset(
+        dataset = xr.backends.ZarrBackendEntrypoint().open_dataset(
             path, mask_and_scale=False, decode_times=False, decode_timedelta=False, consolidated=False
         )
     except Exception as error:
         raise Unusable(f"it is not a Zarr group with named dimensions, as xarray writes ({error})") from error
+    container = _from_xarray(dataset)
+    for name, variable in container.variables.items():
+        # Zarr also leaves out a chunk that equals its fill value throughout, as one row of a coordinate may.
+        is_field = len(variable.dims) > 2 or (len(variable.dims) == 2 and min(variable.chunks or (2,)) > 1)
+        if is_field and variable.dtype.kind in "fiu":
+            container.variables[name] = _with_unwritten_missing(variable, path / name)
+    return container
+
+
+def _with_unwritten_missing(variable: Variable, path: Path) -> Variable:
+    """Zarr reads an absent chunk as the array's fill value, often 0, which is not the ``_FillValue`` that masks."""
+    import zarr
+
+    attrs, fill = dict(variable.get_attrs()), np.nan
+    if variable.dtype.kind != "f":
+        limits = np.iinfo(variable.dtype)
+        fill = attrs.setdefault("_FillValue", limits.min or limits.max)
+    array = zarr.open_array(path, mode="r")
+    metadata: Any = replace(array.metadata, fill_value=variable.dtype.type(fill))
+    return replace(variable, data=zarr.Array(zarr.AsyncArray(metadata, array.store_path)), get_attrs=lambda: attrs)
 
 
 def _from_xarray(dataset: "xr.Dataset") -> Container:
@@ -131,7 +151,9 @@ def _xarray_variable(variable: "xr.Variable") -> Variable:
     if isinstance(fill := attrs.get("_FillValue"), str) and variable.dtype.kind == "f" and fill.endswith("="):
         attrs["_FillValue"] = np.frombuffer(base64.b64decode(fill), "<f8")[0]  # how xarray stores it in Zarr 3
     data: Any = variable
-    if variable._in_memory:
+    if getattr(variable.dtype, "tz", None):  # as text, which keeps the zone
+        data, chunks = np.array([str(moment) for moment in variable.data], dtype=object), variable.shape
+    elif variable._in_memory:
         data, chunks = variable.values, variable.shape
     elif variable.chunks:
         chunks = tuple(max(sizes) for sizes in variable.chunks)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints, Times
-from subsurf_audit.grids.agreement import check_alike, check_copies
+from subsurf_audit.grids.agreement import check_alike, check_copies, check_names
 from subsurf_audit.grids.containers import opened
 from subsurf_audit.grids.parts import Part, describe
 from subsurf_audit.grids.timeline import Timeline, Window, build_timeline
@@ -77,12 +77,34 @@ class Grid:
 
     @property
     def standard_name(self) -> str | None:
-        """The field's CF standard name."""
-        return self.parts[0].standard_name
+        """The field's CF standard name, in the files that give one."""
+        return next((part.standard_name for part in self.parts if part.standard_name), None)
+
+    @property
+    def step(self) -> float:
+        """In its own units, the widest gap between values that any of its files can store; 0 for floating point."""
+        return max(part.packing.step for part in self.parts)
+
+    @property
+    def lacks_window(self) -> bool:
+        """Whether it is an analysis whose window is neither declared nor given by its time bounds."""
+        return self.timeline.kind == "analysis" and self.window is None and self.timeline.windows is None
+
+    @property
+    def holes(self) -> list[str]:
+        """Each stretch of an axis that has no nodes, and across which nothing is interpolated."""
+        part = self.parts[0]
+        axes = {"°N": part.lat, "°E": part.lon, " dbar" if part.depth and part.depth.is_pressure else " m": part.depth}
+        return [
+            f"{axis.nodes[at]:g} to {axis.nodes[(at + 1) % len(axis.nodes)]:g}{unit}"
+            for unit, axis in axes.items()
+            if axis
+            for at in np.flatnonzero(axis.holes)
+        ]
 
     @property
     def simulated(self) -> bool:
-        """Whether its file says that it is simulated."""
+        """Whether any of its files says that it is simulated."""
         return str(self.attrs.get("simulated")).lower() == "true"
 
     def with_window(self, window: Window) -> "Grid":
@@ -93,7 +115,7 @@ class Grid:
 
     def fields_for(self, time: Times) -> Ints:
         """For each moment, the index in ``stamps`` of the field that serves it, or -1."""
-        if self.timeline.kind == "analysis" and self.window is None:
+        if self.lacks_window:
             raise InputError(f"{self.key}: an analysis needs its window, as in window = [-8, 2].")
         if self.timeline.sub_daily:
             raise InputError(
@@ -123,8 +145,10 @@ def open_grid(source: Source, files: Sequence[Path], *, key: str) -> Grid:
         with opened(file, key) as container:
             variable = parts[0].variable if parts else source.variable
             parts.append(describe(container, file, variable, key=key, time=source.time, fill_values=source.fill_values))
-            if len(parts) == 1:
-                attrs = dict(container.get_attrs())
+            stated = container.get_attrs()
+            attrs = attrs or dict(stated)
+            if str(stated.get("simulated")).lower() == "true":
+                attrs["simulated"] = "true"
     return _assemble(parts, source.time, attrs, source.window)
 
 
@@ -134,7 +158,7 @@ def grid_from_array(array: "xr.DataArray", *, time: TimeKind, window: Window | N
     dataset = array.to_dataset(name="the field")
     with opened(dataset, key) as container:
         part = describe(container, dataset, "the field", key=key, time=time)
-    grid = _assemble([part], time, array.attrs, None)
+    grid = _assemble([part], time, array.attrs, window)
     return grid if window is None else grid.with_window(window)
 
 
@@ -146,6 +170,14 @@ def _assemble(parts: list[Part], kind: TimeKind, attrs: Mapping[str, Any], windo
         raise InputError(f"{first.key}: {first} has unusable {error}. Correct its coordinates.") from error
     for other in parts[1:]:
         check_alike(first, other)
+    check_names(parts)
     timeline, copies, every = build_timeline(parts, kind)
     check_copies(parts, replace(every, sub_daily=timeline.sub_daily), copies)
+    if window and timeline.windows is not None:
+        start, end = np.median(timeline.windows, axis=0)
+        if window[0] < start - 1 or window[1] > end + 1:
+            raise InputError(
+                f"{first.key}: window is {list(window)}, but the time bounds of {first} give [{start:g}, {end:g}]. "
+                "Correct the window, or leave it out."
+            )
     return Grid(tuple(parts), timeline, attrs, window)

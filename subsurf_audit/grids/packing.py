@@ -1,15 +1,16 @@
 """Turns stored numbers into the values that they stand for."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from netCDF4 import default_fillvals
 from numpy.typing import NDArray
 
 from subsurf_audit.arrays import Floats
 from subsurf_audit.grids.containers import Unusable, Variable
 
-_NETCDF_UNWRITTEN = {"f4": 9.969209968386869e36, "f8": 9.969209968386869e36, "i2": -32767, "i4": -2147483647}
 _AS_PRINTED = 1e-5
 """A declared fill value matches to this relative error, so that it can be copied from a message."""
 _HUGE = 1e19
@@ -60,10 +61,13 @@ def packing_of(variable: Variable, fill_values: tuple[float, ...] = (), *, is_ne
     scale = float(decimals((*_numbers(variable, "scale_factor"), 1)[0]))
     offset = float(decimals((*_numbers(variable, "add_offset"), 0)[0]))
     fills = [fill for name in ("_fillvalue", "fillvalue", "fill_value") for fill in _numbers(variable, name)]
-    if is_netcdf and not fills and dtype.str[1:] in _NETCDF_UNWRITTEN:
-        fills.append(_NETCDF_UNWRITTEN[dtype.str[1:]])
     fills += _numbers(variable, "missing_value")
     unsigned = dtype.kind == "i" and variable.text("_unsigned").lower() == "true"
+    # The library fills what was never written. Read as unsigned, its fill would be a value in the middle of the range.
+    if dtype.kind == "f":
+        fills.append(float(default_fillvals["f8"]))
+    elif is_netcdf and "_FillValue" not in variable.get_attrs() and not unsigned:
+        fills.append(int(default_fillvals[dtype.str[1:]]))
     if dtype.kind == "f":
         with np.errstate(over="ignore"):
             fills = np.array([*fills, *fill_values]).astype(dtype).tolist()
@@ -72,14 +76,22 @@ def packing_of(variable: Variable, fill_values: tuple[float, ...] = (), *, is_ne
         limits = np.iinfo(f"u{dtype.itemsize}" if unsigned else dtype)
         least, greatest = sorted(limit * scale + offset for limit in (limits.min, limits.max))
         fills += [fill for fill in fill_values if not least <= fill <= greatest]
-    finite = tuple({fill for fill in fills if np.isfinite(fill)})
+    finite = tuple({fill for fill in fills if math.isfinite(fill)})
     return Packing(scale, offset, unsigned, finite, fill_values, 0.0 if dtype.kind == "f" else abs(scale))
+
+
+def unpacked(coordinate: Variable) -> NDArray[Any]:
+    """All the values of a coordinate. Most are not packed, and then keep their type."""
+    values = coordinate.read()
+    is_packed = "scale_factor" in coordinate.attrs or "add_offset" in coordinate.attrs
+    return packing_of(coordinate).decode(values) if is_packed else values
 
 
 def _numbers(variable: Variable, name: str) -> list[float]:
     if (value := variable.attrs.get(name)) is None:
         return []
     try:
-        return [float(number) for number in np.ravel(value)]
+        # Integers stay whole, since float64 cannot hold a fill near the end of 64 bits.
+        return [number if isinstance(number, int) else float(number) for number in np.ravel(value).tolist()]
     except (TypeError, ValueError):
         raise Unusable(f"the attribute {name} is {value!r}, which is not a number. Correct it in the file") from None

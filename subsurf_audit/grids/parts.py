@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from subsurf_audit.arrays import Times
-from subsurf_audit.grids.axes import Axis, read_axis
+from subsurf_audit.grids.axes import Axis, read_axis, require_degrees
 from subsurf_audit.grids.containers import Container, Unusable
+from subsurf_audit.grids.dating import Dating, date_fields
 from subsurf_audit.grids.packing import Packing, packing_of
-from subsurf_audit.grids.roles import Role, choose_field, coordinates, role_of_name
-from subsurf_audit.grids.stamps import DAY, decode_stamps, stamp_in_name
+from subsurf_audit.grids.roles import Role, choose_field, coordinates
 from subsurf_contracts.sources import TimeKind
 
 if TYPE_CHECKING:
@@ -33,13 +31,17 @@ class Part:
     steps: int
     """How many fields it holds in time."""
     steps_per_chunk: int
-    stamps: Times | None
+    dating: Dating
     packing: Packing
     units: str | None
     standard_name: str | None
-    is_climatology: bool
-    """The time axis says that its years mean nothing."""
-    has_monthly_bounds: bool
+    long_name: str
+    cell_methods: str
+
+    @property
+    def stamps(self) -> Times | None:
+        """For each field, a moment in the day or month that it stands for."""
+        return self.dating.stamps
 
     def __str__(self) -> str:
         return str(self.origin) if isinstance(self.origin, Path) else "the array"
@@ -59,9 +61,8 @@ def describe(
     field, names = container.variables[name], coordinates(container, name)
     axes, roles = _spatial_axes(container, name, names)
     sizes = dict(zip(field.dims, field.shape, strict=True))
-    clock = container.variables[names["time"]] if "time" in names else None
-    along = clock.dims if clock else [dim for dim in field.dims if role_of_name(dim) == "time"]
-    time_dim = next((dim for dim in along if dim not in roles), "")
+    dating = date_fields(container, name, names.get("time"), time, origin if isinstance(origin, Path) else None)
+    time_dim = "" if dating.dim in roles else dating.dim
     roles[time_dim] = "time"
     for dim, size in sizes.items():
         if size == 0:
@@ -71,14 +72,6 @@ def describe(
                 f"{name!r} has a dimension {dim!r} of length {size} with no coordinate that marks it as time or depth. "
                 "Add that coordinate, or select or average the dimension away"
             )
-    steps = sizes.get(time_dim, 1)
-    stamps, has_monthly_bounds = None, False
-    if time != "constant" and clock:
-        stamps, has_monthly_bounds = _stamps(container, names["time"], monthly=time.startswith("monthly"))
-    elif time == "monthly_climatology" and steps == 12 and time_dim.lower().startswith("month"):
-        stamps = decode_stamps(time_dim, np.arange(12), "", "", monthly=True)
-    elif time != "constant" and steps == 1 and isinstance(origin, Path):
-        stamps = stamp_in_name(origin.name, monthly=time.startswith("monthly"))
     return Part(
         origin=origin,
         key=key,
@@ -87,14 +80,14 @@ def describe(
         lat=axes["lat"],
         lon=axes["lon"],
         depth=axes.get("depth"),
-        steps=steps,
+        steps=sizes.get(time_dim, 1),
         steps_per_chunk=dict(zip(field.dims, field.chunks or (), strict=False)).get(time_dim, 1),
-        stamps=stamps,
+        dating=dating,
         packing=packing_of(field, fill_values, is_netcdf=container.is_netcdf),
         units=field.text("units") or field.text("unit") or None,
         standard_name=field.text("standard_name") or None,
-        is_climatology=clock is not None and "climatology" in clock.attrs,
-        has_monthly_bounds=has_monthly_bounds,
+        long_name=field.text("long_name"),
+        cell_methods=field.text("cell_methods"),
     )
 
 
@@ -121,21 +114,5 @@ def _spatial_axes(container: Container, field: str, names: dict[Role, str]) -> t
         if dim not in roles:
             axes[role] = axis
             roles |= {dim: role} if dim else {}
+    require_degrees(axes["lat"], axes["lon"])
     return axes, roles
-
-
-def _stamps(container: Container, name: str, *, monthly: bool) -> tuple[Times, bool]:
-    clock = container.variables[name]
-    stated = clock.text("units"), clock.text("calendar")
-    stamps = decode_stamps(name, clock.read(), *stated, monthly=monthly)
-    bounds = container.variables.get(clock.text("bounds"))
-    if bounds is None or bounds.shape != (*clock.shape, 2):
-        return stamps, False
-    try:
-        start, end = decode_stamps(name, bounds.read(), *stated, monthly=True).reshape(-1, 2).T
-    except Unusable:
-        return stamps, False  # providers leave bounds unfilled, and the stamps suffice
-    if ((end - start >= 27 * DAY) & (end - start <= 31 * DAY)).all():
-        # Some models stamp a monthly mean with the first instant of the next month.
-        return (start + (end - start) // 2 if monthly else stamps), True
-    return stamps, False

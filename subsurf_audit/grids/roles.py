@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Literal
 
+from subsurf_audit.formats.cf_time import seconds_in
 from subsurf_audit.grids.containers import Container, Unusable, Variable
 
 Role = Literal["time", "depth", "lat", "lon"]
@@ -22,7 +23,10 @@ _STANDARD_NAMES: dict[str, Role] = {
     "longitude": "lon",
 }
 _AXES: dict[str, Role] = {"T": "time", "Z": "depth", "Y": "lat", "X": "lon"}
-_BOUNDS = re.compile(r".*(bnds|bounds|edges)", re.IGNORECASE)
+_BOUNDS = re.compile(r".*(bnds?|bounds?|edges)", re.IGNORECASE)
+_REFERENCE_TIME = re.compile(r"(forecast_)?(ref(erence)?|init(ial|iali[sz]ation)?|issued?|base|run)_?(time|date)?")
+_LEAD = re.compile(r"(forecast_)?lead_?(times?)?_?(days?|hours?)?|forecast_?(period|days?|hours?|step|horizon)")
+_LEAD_IF_A_DURATION = re.compile(r"steps?|horizon|prediction_timedelta")
 
 
 @cache
@@ -31,9 +35,31 @@ def role_of_name(name: str) -> Role | None:
     return next((role for role, pattern in _NAMES.items() if re.fullmatch(pattern, name.lower())), None)
 
 
+def is_valid_time(name: str) -> bool:
+    """Whether a name is that of the moment that a forecast is for."""
+    return name.lower().replace("_", "") in ("validtime", "validdate")
+
+
+def is_reference_time(name: str, variable: Variable) -> bool:
+    """Whether a variable gives the moment at which a forecast started."""
+    is_time = " since " in variable.text("units").lower() or variable.dtype.kind in "MO"
+    named = variable.text("standard_name") == "forecast_reference_time" or _REFERENCE_TIME.fullmatch(name.lower())
+    return is_time and bool(named) and not is_valid_time(name)
+
+
+def is_lead(name: str, variable: Variable) -> bool:
+    """Whether a variable gives the time from a forecast's start to the moment that it is for."""
+    if variable.text("standard_name") == "forecast_period" or _LEAD.fullmatch(name.lower()):
+        return True
+    is_duration = variable.dtype.kind == "m" or seconds_in(variable.text("units")) is not None
+    return is_duration and bool(_LEAD_IF_A_DURATION.fullmatch(name.lower()))
+
+
 def _role(name: str, variable: Variable) -> tuple[Role | None, int]:
     """The axis that a variable describes, and how sure that is."""
     units = variable.text("units").lower()
+    if is_lead(name, variable):
+        return None, 0
     if role := _STANDARD_NAMES.get(variable.text("standard_name")):
         return role, 4
     if compass := re.fullmatch(r"degrees?[_ ]?(n|north|e|east)", units):
@@ -84,12 +110,15 @@ def coordinates(container: Container, field: str) -> dict[Role, str]:
         if name == field or len(variable.dims) > 2 or not dims.issuperset(variable.dims):
             continue
         role, sureness = _role(name, variable)
-        if role is None or (len(variable.dims) == 2 and (role in ("time", "depth") or sureness < 2)):
+        if role is None or _BOUNDS.fullmatch(name):
+            continue
+        is_valid = is_valid_time(name) or (role == "time" and variable.text("standard_name") == "time")
+        if len(variable.dims) == 2 and (role == "depth" or (role == "time" and not is_valid) or sureness < 2):
             continue
         is_bare = variable.dtype.kind in "iu" and "units" not in variable.attrs  # often a mere count of steps
         varies = any(size > 1 for size in variable.shape)
-        is_valid_time = name.lower() == "valid_time"  # beside it, "time" is when a forecast was issued
-        rank = (varies, is_valid_time, sureness, not is_bare, variable.dims == (name,))
+        is_start = is_reference_time(name, variable)
+        rank = (varies, is_valid_time(name), not is_start, sureness, not is_bare, variable.dims == (name,))
         if role not in best or rank > best[role][0]:
             best[role] = (rank, name)
     return {role: name for role, (_, name) in best.items()}

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from subsurf_audit import scheduler
 from subsurf_audit.arrays import Floats, Ints, Singles
+from subsurf_audit.formats.cf_time import STAMP
 from subsurf_audit.grids.blocks import gather, groups
 from subsurf_audit.grids.containers import opened
 from subsurf_audit.grids.grid import Grid
 from subsurf_audit.grids.packing import decimals
 from subsurf_audit.grids.parts import Part
-from subsurf_audit.grids.stamps import STAMP
 from subsurf_audit.grids.stencils import Stencil, depth_stencil, lon_stencil, pressure_stencil, stencil
 from subsurf_audit.progress import track
 from subsurf_contracts.errors import InputError
@@ -62,7 +62,8 @@ def sample(
 ) -> Sample:
     """The grid's values at profiles ``(lat, lon, time)``, at each of ``depths`` in metres.
 
-    Nothing is extrapolated or clamped, and a value is missing unless every neighbour with non-zero weight is finite.
+    Nothing is extrapolated, clamped or interpolated across a hole in an axis, and a value is missing unless every
+    neighbour with non-zero weight is finite.
     ``surface`` lets a top level within 5 m stand for the surface. The profiles may come in any order: each stored
     chunk that they need is read once.
     """
@@ -70,7 +71,8 @@ def sample(
     if time is None and grid.stamps is not None:
         raise InputError(f"{grid.key} varies in time, so sampling it needs the time of each position.")
     fields = np.zeros(len(lat), np.int64) if grid.stamps is None else grid.fields_for(np.asarray(time, dtype=STAMP))
-    y, x = stencil(grid.lat, lat), lon_stencil(grid.lon, lon, wraps=grid.parts[0].lon.wraps)
+    north, east = grid.parts[0].lat, grid.parts[0].lon
+    y, x = stencil(north.nodes, lat, north.holes), lon_stencil(east.nodes, lon, east.holes, wraps=east.wraps)
     z = _vertical(grid, depths, lat, surface=surface)
     shape = (len(lat), z.inside.shape[1])
     fields_of_sample = [np.full(shape, np.nan, dtype) for dtype in (np.float64, np.float32, np.float32, np.float32)]
@@ -110,8 +112,8 @@ def _vertical(grid: Grid, depths: ArrayLike | None, lat: Floats, *, surface: boo
         raise InputError(f"{grid.key}: {grid.parts[0].variable!r} in {grid.parts[0]} has no axis of depth.")
     metres = _coordinates(depths)[None]
     if axis.is_pressure:
-        return pressure_stencil(axis.nodes, metres, lat, surface=surface)
-    return depth_stencil(axis.nodes, metres, surface=surface)
+        return pressure_stencil(axis.nodes, metres, lat, axis.holes, surface=surface)
+    return depth_stencil(axis.nodes, metres, axis.holes, surface=surface)
 
 
 def _needed(z: Stencil) -> Ints:

@@ -1,13 +1,13 @@
 """Which stored field serves a given day, under each kind of time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from subsurf_audit.arrays import Ints, Times
+from subsurf_audit.formats.cf_time import DAY, STAMP
 from subsurf_audit.grids.parts import Part
-from subsurf_audit.grids.stamps import DAY, STAMP
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import TimeKind
 
@@ -26,17 +26,21 @@ class Timeline:
     part: Ints
     step: Ints
     sub_daily: bool = False
+    windows: Ints | None = None
+    """(fields, 2): for an analysis whose files have time bounds, each field's own window."""
 
     def fields_for(self, time: Times, window: Window | None = None) -> Ints:
         """The field that serves each moment, or -1. Of overlapping analysis windows, the more central one serves."""
         held, asked = periods(self.stamps, self.kind), periods(time, self.kind)
-        if window is None:
+        windows = self.windows if window is None else np.broadcast_to(window, (len(held), 2))
+        if windows is None:
             found = np.minimum(np.searchsorted(held, asked), len(held) - 1)
             serves = held[found] == asked
         else:
-            centres = held + (window[0] + window[1] - 1) / 2
-            found = np.searchsorted((centres[:-1] + centres[1:]) / 2, asked)
-            serves = (asked >= held[found] + window[0]) & (asked < held[found] + window[1])
+            first, end = held + windows[:, 0], held + windows[:, 1]
+            # Each field serves up to the middle of its overlap with the next, or of the gap between them.
+            found = np.searchsorted((end[:-1] - 1 + first[1:]) / 2, asked)
+            serves = (asked >= first[found]) & (asked < end[found])
         return np.where(serves & ~np.isnat(time), found, -1)
 
 
@@ -66,13 +70,32 @@ def build_timeline(parts: Sequence[Part], kind: TimeKind) -> tuple[Timeline, lis
         first, second = np.unique(every.stamps[period == period[crowded]])[:2]
         unit = {"monthly": "month", "monthly_climatology": "calendar month"}.get(kind, "day")
         raise _contradiction(parts[every.part[crowded]], kind, f"the stamps {first} and {second} fall in one {unit}")
+    if crowded is not None and (local := next((each for each in parts if each.dating.is_local), None)):
+        raise InputError(f"{local.key}: {local} is one of several fields a day, and is not stamped in UTC. Use UTC.")
     if kind == "daily" and look_monthly(every.stamps):
         raise _contradiction(parts[0], kind, "there is one stamp a month")
     slot = period if crowded is None else every.stamps
     repeats = np.append(False, slot[1:] == slot[:-1])
     kept = np.flatnonzero(~repeats)
     pairs = [(int(kept[np.searchsorted(kept, copy) - 1]), int(copy)) for copy in np.flatnonzero(repeats)]
-    return Timeline(kind, every.stamps[kept], every.part[kept], every.step[kept], crowded is not None), pairs, every
+    distinct = Timeline(kind, every.stamps[kept], every.part[kept], every.step[kept], crowded is not None)
+    if all(each.dating.cells is not None for each in parts):
+        cells = np.concatenate([each.dating.cells for each in parts if each.dating.cells is not None])[order][kept]
+        distinct = _with_cells(distinct, cells, parts[0])
+    return distinct, pairs, every
+
+
+def _with_cells(timeline: Timeline, cells: Times, part: Part) -> Timeline:
+    """Bounds give an analysis its windows. They also show a mean of several days that is declared daily."""
+    start, end = cells.T
+    if timeline.kind == "analysis":
+        days = (cells - timeline.stamps.astype("datetime64[D]")[:, None]) / DAY
+        windows = np.floor(days + 0.5).astype(np.int64)
+        return replace(timeline, windows=windows) if (windows[:, 1] > windows[:, 0]).all() else timeline
+    is_running_mean = len(cells) == 1 or (start[1:] < end[:-1] - DAY).any()
+    if timeline.kind == "daily" and (end - start >= 2 * DAY).all() and not is_running_mean:
+        raise _contradiction(part, "daily", f"its time bounds span {(end[0] - start[0]) / DAY:g} days")
+    return timeline
 
 
 def _crowded(fields: Timeline, period: Ints) -> int | None:
@@ -85,7 +108,8 @@ def _crowded(fields: Timeline, period: Ints) -> int | None:
 
 def is_climatology(part: Part) -> bool:
     """Whether a file's time axis shows that its years mean nothing."""
-    return part.is_climatology or (part.stamps is not None and bool((part.stamps < _CLIMATOLOGY_BEFORE).any()))
+    is_early = part.stamps is not None and bool((part.stamps < _CLIMATOLOGY_BEFORE).any())
+    return part.dating.is_climatology or is_early
 
 
 def look_monthly(stamps: Times) -> bool:
@@ -105,8 +129,8 @@ def _check_part(part: Part, kind: TimeKind) -> None:
         )
     elif kind != "monthly_climatology" and is_climatology(part):
         raise _contradiction(part, kind, "its time axis is that of a climatology")
-    elif kind == "daily" and part.has_monthly_bounds:
-        raise _contradiction(part, kind, "its time bounds span a month each")
+    elif kind == "daily" and part.dating.cells is not None and (np.diff(part.dating.cells) >= 27 * DAY).all():
+        raise _contradiction(part, kind, "its time bounds span a month or more")
 
 
 def _contradiction(part: Part, kind: TimeKind, fact: str) -> InputError:

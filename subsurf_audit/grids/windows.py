@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.formats.cf_time import STAMP
 from subsurf_audit.grids.grid import Grid
 from subsurf_audit.grids.sampling import sample
-from subsurf_audit.grids.stamps import STAMP
 from subsurf_audit.grids.timeline import Window
 from subsurf_contracts.errors import InputError
 

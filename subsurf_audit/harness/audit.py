@@ -1,70 +1,64 @@
-"""One audit's evidence. Nothing here is public: it holds product values before any gate has passed."""
+"""One audit's evidence, gathered before any requirement is judged. It holds values that no gate has passed yet."""
 
-from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from subsurf_audit import plugins
 from subsurf_audit.arrays import Floats, Ints
+from subsurf_audit.attempt import Attempt
 from subsurf_audit.harness.inputs import Inputs
 from subsurf_audit.harness.lock import Lock
-from subsurf_audit.harness.reader import ProductReader
-from subsurf_audit.harness.stage import stage
 from subsurf_audit.labels import Labels, build_labels
+from subsurf_audit.products.reading import ProductReading, read_product
 from subsurf_audit.results.scores import Scores
 from subsurf_audit.robustness.protocols import flag_one_labels
 from subsurf_audit.statistics.contrasts import Matched
 from subsurf_audit.statistics.hazards import observed_hazards
 from subsurf_audit.store.land import write_land
 from subsurf_audit.store.writing import write_store
-from subsurf_contracts.errors import ContractError, InputError
+from subsurf_contracts.base import Days
+from subsurf_contracts.errors import ContractError
 from subsurf_contracts.study import Study
 
 
+@dataclass(eq=False)
 class Audit:
-    """Gathers each piece of evidence once, when a requirement first asks for it."""
+    """What a requirement's check may look at."""
 
-    def __init__(self, study: Study, inputs: Inputs, *, window: str, scratch: Path, scoring: bool) -> None:
-        """With ``scoring``, the pass over the floats also gathers what only the scores need."""
-        self.study = study
-        self.inputs = inputs
-        self.window = window
-        self.days = study.windows[window]
-        self.scratch = scratch
-        self._scoring = scoring
-        self.readers = {name: ProductReader(self, name) for name in study.products}
+    study: Study
+    inputs: Inputs
+    window: str
+    scratch: Path
+    """A private folder, for what must not outlive a refusal."""
+    labels: Attempt[Labels]
+    """The support-verified labels of the window."""
+    readings: dict[str, ProductReading]
+    products: dict[str, Floats]
+    """In-situ °C at the labels, for each product that could be taken that far. The gates report the others."""
+    simulated: bool
+    """Whether the study says that its data is simulated, or any product's file does."""
+    store: Attempt[Path]
+    """The folder of the rows with their values."""
+    lock: Lock
+    """The lock that the study and its inputs would have now."""
+    plugins: tuple[str, ...]
+    """The names of the plugins that are installed."""
+    errors_seen: bool = False
+    """Set by a check whose outcome depends on a product's errors in a way that the study's author chose."""
 
-    @stage
-    def labels(self) -> Labels:
-        """The support-verified labels of the window."""
-        extras: dict[str, Any] = {}
-        if self._scoring and self.study.comparators:
-            extras["flag_one"] = partial(flag_one_labels, self.study)
-        if self._scoring and self.study.hazards.score:
-            extras["hazards"] = partial(observed_hazards, self.study)
-        return build_labels(self.study, self.days, extras=extras, raw=False)
+    @property
+    def days(self) -> Days:
+        """The first and last day of the window."""
+        return self.study.windows[self.window]
 
     def some_labels(self) -> Labels:
         """The labels, for work that means nothing without any."""
-        if self.labels().profiles.empty:
-            raise ContractError("there are no labels")
-        return self.labels()
-
-    @stage
-    def products(self) -> dict[str, Floats]:
-        """In-situ °C at the labels, for each product that can be taken that far. The gates report the others."""
-        products = {}
-        for name, reader in self.readers.items():
-            try:
-                products[name] = reader.in_situ()
-            except InputError:
-                raise
-            except Exception:
-                continue
-        return products
+        return _not_empty(self.labels)
 
     def matched(self, *names: str) -> Matched:
         """The labels with the named products."""
@@ -72,43 +66,54 @@ class Audit:
         return Matched(
             depths=labels.depths,
             scored=np.isin(labels.depths, self.study.scored_depths),
-            floats=self.floats()[0],
+            floats=self.floats[0],
             labels=labels.values,
-            products={name: self.readers[name].in_situ() for name in names},
+            products={name: self.readings[name].converted().values for name in names},
         )
 
     def scores(self, name: str, *alongside: str) -> Scores:
         """A product's errors on the rows that it shares with others. A requirement may use them, but not quote them."""
         return self.matched(name, *alongside).scores(name, *alongside)
 
-    @stage
-    def store(self) -> Path:
-        """The rows with their values, in a private folder until every gate has passed."""
-        return self.write_store("scored", with_values=True)
-
-    def write_store(self, name: str, *, with_values: bool) -> Path:
-        """Write a store under the scratch folder."""
-        folder = self.scratch / name
-        write_store(folder, self.labels(), self.products(), with_values=with_values, simulated=self.simulated())
-        write_land(self.study, self.labels().profiles["lat"], self.labels().profiles["lon"], folder)
-        return folder
-
-    @stage
-    def lock(self) -> Lock:
-        """The lock that the study and its inputs would have now."""
-        return Lock.of(self.study, self.inputs.digests())
-
-    @stage
-    def simulated(self) -> bool:
-        """Whether the study says that its data is simulated, or any product's file does."""
-        for reader in self.readers.values():
-            with suppress(Exception):  # the gates report a product that cannot be opened
-                if not reader.is_table and reader.opened().simulated:
-                    return True
-        return self.study.simulated
-
-    @stage
+    @cached_property
     def floats(self) -> tuple[Ints, list[str]]:
         """Each profile's float as a number from 0, and the id that each number stands for."""
         numbers, ids = pd.factorize(self.labels().profiles["wmo"], sort=True)
         return np.asarray(numbers, dtype=np.int64), ids.tolist()
+
+
+def gather(study: Study, inputs: Inputs, window: str, scratch: Path, *, scoring: bool) -> Audit:
+    """Truth, then labels, then each product at the labels, then the stored rows.
+
+    With ``scoring``, the pass over the floats also collects what only the scores need.
+    """
+    extras: dict[str, Any] = {}
+    if scoring and study.comparators:
+        extras["flag_one"] = partial(flag_one_labels, study)
+    if scoring and study.hazards.score:
+        extras["hazards"] = partial(observed_hazards, study)
+    labels = Attempt(lambda: build_labels(study, study.windows[window], extras=extras, raw=False))
+
+    readings = {name: read_product(study, name, inputs.files, partial(_not_empty, labels)) for name in study.products}
+    products = {name: each.converted().values for name, each in readings.items() if each.converted.succeeded}
+    opened = [each.opened() for each in readings.values() if each.opened.succeeded]
+    simulated = study.simulated or any(source.description.simulated for source in opened)
+
+    store = Attempt(lambda: store_rows(study, labels(), products, scratch / "scored", True, simulated))
+    lock = Lock.of(study, inputs.digests())
+    return Audit(study, inputs, window, scratch, labels, readings, products, simulated, store, lock, plugins.names())
+
+
+def store_rows(
+    study: Study, labels: Labels, products: dict[str, Floats], folder: Path, with_values: bool, simulated: bool
+) -> Path:
+    """Write a row store, with the coast for its map, into the new ``folder``."""
+    write_store(folder, labels, products, with_values=with_values, simulated=simulated)
+    write_land(study, labels.profiles["lat"], labels.profiles["lon"], folder)
+    return folder
+
+
+def _not_empty(labels: Attempt[Labels]) -> Labels:
+    if labels().profiles.empty:
+        raise ContractError("there are no labels")
+    return labels()

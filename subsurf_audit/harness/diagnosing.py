@@ -8,14 +8,16 @@ import numpy as np
 from subsurf_audit.arrays import Floats, Ints, Times
 from subsurf_audit.diagnosis import Evidence, Field, OwnTruth, diagnose
 from subsurf_audit.grids import Grid, sample
-from subsurf_audit.harness.reader import ProductReader
 from subsurf_audit.labels import Levels, Readings
 from subsurf_audit.labels.scanning import scan
+from subsurf_audit.products.gridded import GridSource
+from subsurf_audit.products.reading import ProductReading
+from subsurf_audit.products.tabulated import TableSource
 from subsurf_audit.results.scores import Finding
-from subsurf_contracts import units
+from subsurf_contracts import known, units
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.paths import shown
-from subsurf_contracts.schemas import POSSIBLE_TEMPERATURE
+from subsurf_contracts.quantities import Quantity
 
 if TYPE_CHECKING:
     from subsurf_audit.harness.audit import Audit
@@ -31,8 +33,7 @@ _KEY = ["wmo", "direction", "time", "lat", "lon"]
 
 def findings(audit: "Audit") -> list[Finding]:
     """What the numbers suggest is wrong."""
-    readers = audit.readers.items()
-    own_truths = {name: own for name, reader in readers if reader.is_table and (own := _own_truth(audit, reader))}
+    own_truths = {name: own for name, each in audit.readings.items() if (own := _own_truth(audit, each))}
     return diagnose(evidence_of(audit), own_truths)
 
 
@@ -43,56 +44,59 @@ def evidence_of(audit: "Audit") -> Evidence:
         depths=matched.depths,
         scored=matched.scored,
         floats=matched.floats,
-        float_ids=audit.floats()[1],
+        float_ids=audit.floats[1],
         lat=profiles["lat"].to_numpy(dtype=float),
         lon=profiles["lon"].to_numpy(dtype=float),
         time=profiles["time"].to_numpy(),
         labels=matched.labels,
         products=matched.products,
         fields={
-            name: _field(reader.grid(), reader.unit(), ingests_truth=reader.product.ingests_truth)
-            for name, reader in audit.readers.items()
-            if not reader.is_table
+            name: _field(source, reading.unit(), ingests_truth=known.ingests_truth(audit.study.products[name]))
+            for name, reading in audit.readings.items()
+            if isinstance(source := reading.source(), GridSource)
         },
     )
 
 
-def _field(grid: Grid, unit: str, *, ingests_truth: bool) -> Field:
+def _field(source: GridSource, unit: str, *, ingests_truth: bool) -> Field:
     """A grid as the diagnosis reads it. Its kind of temperature is left alone: shifts are judged without the bias."""
+    grid = source.grid
     return Field(
-        read=partial(_read, grid, unit),
+        read=partial(_read, grid, source.quantity, unit),
         lat=(grid.lat[0], grid.lat[-1]),
         lon=(grid.lon[0], grid.lon[-1]),
-        cell=float(max(np.diff(axis).max(initial=0) for axis in (grid.lat, grid.lon))),
+        cell=source.description.cell,
         step=_STEPS.get(grid.timeline.kind),
         ingests_truth=ingests_truth,
     )
 
 
-def _read(grid: Grid, unit: str, lat: Floats, lon: Floats, time: Times, depths: Floats) -> Floats:
+def _read(grid: Grid, quantity: Quantity, unit: str, lat: Floats, lon: Floats, time: Times, depths: Floats) -> Floats:
     """The gates saw only the cells at the floats. Elsewhere there may be damage or unmasked land, which is missing."""
     try:
         with np.errstate(all="ignore"):
             raw = sample(grid, lat=lat, lon=lon, time=time, depths=depths)
     except InputError:
         return np.full((len(lat), len(depths)), np.nan)
-    low, high = (units.from_standard(limit, unit, "temperature") for limit in POSSIBLE_TEMPERATURE)
-    possible = (raw.low >= low) & (raw.high <= high) & (raw.low != 0)
-    return units.to_standard(np.where(possible, raw.values, np.nan), unit, "temperature")
+    wrong = quantity.impossible(raw.low, unit) | quantity.impossible(raw.high, unit)
+    wrong |= quantity.is_zero(raw.low, unit, grid.step)
+    return units.to_standard(np.where(wrong, np.nan, raw.values), unit, quantity.dimension)
 
 
-def _own_truth(audit: "Audit", reader: ProductReader) -> OwnTruth | None:
+def _own_truth(audit: "Audit", reading: ProductReading) -> OwnTruth | None:
     from subsurf_audit.matchup_tables.values import DEPTH_TOLERANCE
 
-    table = reader.table()
+    if not isinstance(source := reading.source(), TableSource):
+        return None
+    table = source.table
     if table.truth is None or table.claimed is None:
         return None
     # A difference is the same in kelvin and in °C, but not in every unit.
-    degree = np.ptp(units.to_standard(np.array([0.0, 1.0]), reader.unit(), "temperature"))
+    degree = np.ptp(units.to_standard(np.array([0.0, 1.0]), reading.unit(), "temperature"))
     depth, errors = table.claimed["depth"].to_numpy(), (table.claimed["value"] - table.claimed["truth"]).to_numpy()
     return OwnTruth(
-        values=reader.celsius().values,
-        truth=units.to_standard(table.truth, reader.unit(), "temperature"),
+        values=reading.estimates().values,
+        truth=units.to_standard(table.truth, reading.unit(), "temperature"),
         claimed=lambda at: degree * errors[np.abs(depth - at) <= DEPTH_TOLERANCE],
         rules=audit.study.truth,
         levels=partial(levels_of, audit),

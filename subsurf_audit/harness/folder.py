@@ -1,6 +1,5 @@
 """A run's output folder: one run at a time, and nothing old left where today's result belongs."""
 
-import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -9,14 +8,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from subsurf_audit.jsonlines import require_no_link
 from subsurf_audit.results.file import RESULTS, STORE, STORE_FILES, STORE_INDEX, written_by_a_run
+from subsurf_audit.results.ownership import RECORD, is_unedited_report, located, recorded_reports
 from subsurf_contracts.errors import InputError
 from subsurf_manifests import digest_files
-from subsurf_manifests.atomic import write_text
 
 _PREVIOUS = ".previous"
-_REPORTS = ".reports.json"
 _INCOMING = ".incoming"
+_RUNNING = ".running"
 
 
 @contextmanager
@@ -27,9 +27,11 @@ def claimed(folder: Path, reports: Iterable[Path] = ()) -> Iterator[None]:
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a run needs a folder. Choose another with --out.")
+    for name in (RESULTS, STORE, RECORD, _PREVIOUS, f"{_PREVIOUS}/{STORE}", _INCOMING, _RUNNING):
+        require_no_link(folder / name)
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".running"):
-        _set_aside(folder, {report.resolve() for report in reports})
+    with FileLock(folder / _RUNNING):
+        _set_aside(folder, set(map(located, reports)))
         yield
 
 
@@ -40,41 +42,33 @@ def place_store(store: Path, folder: Path) -> dict[str, str]:
     return digests
 
 
-def note_reports(folder: Path, files: Iterable[Path]) -> None:
-    """Record that ``files`` were rendered from the run in ``folder``, so that the next run can set them aside.
-
-    Their paths are relative, so the record holds when the folder is moved, copied or checked out elsewhere.
-    """
-    written = digest_files([file.resolve() for file in files])
-    digests = _reports(folder) | {os.path.relpath(path, folder.resolve()): digest for path, digest in written.items()}
-    # A run that cannot be written to cannot be replaced by another, so its reports need no record.
-    with suppress(OSError):
-        write_text(folder / _REPORTS, json.dumps({"format": 1, "generator": "subsurf-audit", "files": digests}))
-
-
-def _reports(folder: Path) -> dict[str, str]:
-    return dict((written_by_a_run(folder / _REPORTS) or {}).get("files", {}))
-
-
 def _set_aside(folder: Path, rewritten: set[Path]) -> None:
-    """The verdict goes first. The store's index goes last, since it shows whose the other files are."""
-    store, previous = folder / STORE, folder / _PREVIOUS
-    recorded = {(folder / path).resolve(): digest for path, digest in _reports(folder).items()}
-    stale = [path for path in recorded if path.is_file() and (path in rewritten or folder.resolve() in path.parents)]
-    ours = [folder / RESULTS] if written_by_a_run(folder / RESULTS) else []
-    ours += [path for path, digest in digest_files(stale).items() if digest == recorded[path]]
-    moves = {path: previous / path.name for path in ours}
-    if written_by_a_run(store / STORE_INDEX):
-        moves |= {store / name: previous / STORE / name for name in STORE_FILES if (store / name).exists()}
-
+    previous, recorded = folder / _PREVIOUS, recorded_reports(folder)
+    inside = {path for path in recorded if folder.resolve() in located(path).parents}
+    reports = [path for path in sorted(inside | rewritten) if is_unedited_report(path, recorded)]
+    ours = _written_by_the_run(folder)
     shutil.rmtree(folder / _INCOMING, ignore_errors=True)
-    if moves:
-        shutil.rmtree(previous, ignore_errors=True)
-    for path, place in moves.items():
+    if ours or reports:
+        older_reports = [path for path in previous.glob("*") if is_unedited_report(path, recorded)]
+        for path in [*_written_by_the_run(previous), *older_reports]:
+            path.unlink()
+    # The verdict goes first. The store's index goes last, since it shows whose the other files are.
+    moves = [(path, previous / path.relative_to(folder)) for path in ours]
+    for path, place in [*moves, *((path, previous / path.name) for path in reports)]:
         place.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(path, place)
+        if os.path.lexists(place):  # someone has edited the older copy, and it is kept in place of this one
+            path.unlink()
+        else:
+            shutil.move(path, place)
     with suppress(OSError):
-        store.rmdir()
-    for path in (folder / RESULTS, *store.glob("*"), store):
+        (folder / STORE).rmdir()
+    for path in (folder / RESULTS, *(folder / STORE).glob("*"), folder / STORE):
         if os.path.lexists(path):
             raise InputError(f"{path} was not written by a run, so it is left alone. Move it, or choose another --out.")
+
+
+def _written_by_the_run(folder: Path) -> list[Path]:
+    files = [folder / RESULTS] if written_by_a_run(folder / RESULTS) else []
+    if written_by_a_run(folder / STORE / STORE_INDEX):
+        files += [path for name in STORE_FILES if (path := folder / STORE / name).exists()]
+    return files

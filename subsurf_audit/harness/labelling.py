@@ -6,10 +6,12 @@ from pathlib import Path
 from subsurf_audit.harness.gates.physics import require_possible
 from subsurf_audit.harness.gates.support import require_labels
 from subsurf_audit.harness.inputs import require_not_input
+from subsurf_audit.harness.ledger import record_look
 from subsurf_audit.harness.summary import count_labels
+from subsurf_audit.jsonlines import require_no_link
 from subsurf_audit.labels import build_labels
 from subsurf_audit.results.model import LabelCounts
-from subsurf_audit.store.writing import write_table
+from subsurf_audit.store.writing import is_label_table, write_table
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_manifests.atomic import replacing
@@ -17,14 +19,24 @@ from subsurf_manifests.atomic import replacing
 
 @file_errors()
 def write_labels(study: StudyLike, out: str | PathLike[str], *, window: str = "test") -> LabelCounts:
-    """Write one window's support-verified labels to the Parquet file ``out``, and return their counts."""
+    """Write one window's support-verified labels to the Parquet file ``out``, and return their counts.
+
+    Whoever has the labels can score against them, so the ledger records this as a look at the window's days.
+    """
     study, out = load_study(study), Path(out)
     if out.is_dir() or out.suffix.lower() not in (".parquet", ".pq"):
         raise InputError(f"{out} is not the name of a Parquet file. Give one such as labels.parquet.")
     require_not_input(study, [out])
+    require_no_link(out)
+    if out.exists() and out.stat().st_size and not is_label_table(out):
+        raise InputError(
+            f"{out} is not a file of labels as this command writes it, so it is left alone. "
+            "Remove it, or choose another name."
+        )
     labels = build_labels(study, study.windows[window])
     require_labels(labels, study.windows[window])
     require_possible(labels)
+    record_look(study, "labels", [window])
     with replacing(out) as partial:
         write_table((labels.rows(block) for block in labels.blocks()), partial, simulated=study.simulated)
     return count_labels(labels)

@@ -1,41 +1,58 @@
-"""The ledger: one JSON line for each run, appended beside the study and never rewritten."""
+"""The ledger: one JSON line for each run or other look at the labels, appended beside the study and never rewritten."""
 
 import os
-from datetime import date, datetime
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import AwareDatetime
 
+from subsurf_audit import jsonlines
+from subsurf_audit.harness.lock import Lock
 from subsurf_audit.results.model import History
 from subsurf_audit.results.scores import Record
+from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
 
+_SUFFIX = ".ledger.jsonl"
+
 
 class Entry(Record):
-    """One run. It holds no score."""
+    """One use of a window's labels. It holds no score."""
 
     format: Literal[1] = 1
-    time: datetime
+    time: AwareDatetime
+    command: str = "run"
     status: Literal["passed", "refused"]
+    errors_seen: bool = False
+    """A rule of the study's own, or its published headline, was held against a product's errors."""
     window: str
     days: tuple[date, date]
     study: str
     inputs: str
+    """Empty where the command read no product, and no lock vouched for any."""
     locked: bool
-    """The study and its inputs matched a lock that was there before the run."""
+    """The study and its inputs matched a lock that was there before."""
     failures: list[str]
+
+    @property
+    def is_look(self) -> bool:
+        """Whether it let out something that depends on the labels of its days."""
+        return self.status == "passed" or self.errors_seen
 
 
 def ledger_file(study: Study) -> Path:
     """Where the study's ledger is."""
-    return study.file.with_suffix(".ledger.jsonl")
+    return study.file.with_suffix(_SUFFIX)
 
 
 def require_writable(study: Study) -> None:
-    """Stop before the work, rather than after it, when the run could not be recorded."""
+    """Stop before the work, rather than after it, when it could not be recorded."""
     file = ledger_file(study)
+    jsonlines.require_no_link(file)
     if not os.access(file if file.exists() else file.parent, os.W_OK):
         raise InputError(
             f"{file} cannot be written, and every run is recorded there. Make it and its folder writable, or copy the "
@@ -44,42 +61,65 @@ def require_writable(study: Study) -> None:
 
 
 def record(study: Study, entry: Entry) -> History:
-    """Append ``entry``, and return the history of the study's test window up to and including it."""
-    with ledger_file(study).open("a+b", buffering=0) as ledger:
-        ledger.seek(0)
-        before = ledger.readall()
-        # One write in append mode, so runs never interleave. A line torn by a crash is closed, not continued.
-        ledger.write(b"\n" * (before[-1:] not in b"\n") + entry.model_dump_json().encode() + b"\n")
-        end = ledger.tell()
-        os.fsync(ledger.fileno())
-        ledger.seek(0)
-        lines = ledger.readall()[:end].splitlines()
-    return _history([parsed for line in lines if (parsed := _parse(line))], study, entry)
+    """Append ``entry``, and return the history of the test window up to it, over every ledger in the study's folder."""
+    jsonlines.append(ledger_file(study), entry)
+    entries: list[Entry] = []
+    unreadable = {}
+    for file in sorted(study.file.parent.glob(f"*{_SUFFIX}")):
+        read, unreadable[file.name] = jsonlines.read(file, Entry)
+        entries += read
+    # A ledger that was copied along with its study repeats lines, and each is still one look.
+    distinct = list({each.model_dump_json(): each for each in entries}.values())
+    return _history(distinct, {name: lines for name, lines in unreadable.items() if lines}, study.windows.test, entry)
 
 
-def _parse(line: bytes) -> Entry | None:
-    """A torn line is passed over: its run stopped there, before any score was released."""
-    try:
-        return Entry.model_validate_json(line)
-    except ValidationError:
-        return None
+def record_look(study: Study, command: str, windows: Sequence[str]) -> None:
+    """Record that ``command`` is about to give out the labels of ``windows``, or scores on them.
+
+    Parameters
+    ----------
+    study : Study
+        The study beside which the ledger lies.
+    command : str
+        What is looking, such as ``"train"``.
+    windows : sequence of str
+        Names of the study's windows. The look counts for any test window that later covers their days.
+
+    Raises
+    ------
+    InputError
+        If the ledger cannot be written.
+    """
+    require_writable(study)
+    stored = Lock.read(study)
+    now = Lock.of(study, stored.inputs if stored else {})
+    for window in windows:
+        entry = Entry(
+            time=datetime.now(UTC),
+            command=command,
+            status="passed",
+            window=window,
+            days=study.windows[window],
+            study=now.study_digest,
+            inputs=now.inputs_digest if now.matches(stored) else "",
+            locked=now.matches(stored),
+            failures=[],
+        )
+        jsonlines.append(ledger_file(study), entry)
 
 
-def _history(entries: list[Entry], study: Study, now: Entry) -> History:
+def _history(entries: list[Entry], unreadable: dict[str, int], test: Days, now: Entry) -> History:
     """Any overlap is a look, so moving or renaming the window does not start the count again."""
-    test = study.windows.test
-    looks = [
-        entry
-        for entry in entries
-        if entry.status == "passed" and entry.days[0] <= test.last and entry.days[1] >= test.first
-    ]
+    looks = [each for each in entries if each.is_look and each.days[0] <= test.last and each.days[1] >= test.first]
     first = min(looks, key=lambda entry: entry.time, default=None)
+    was_locked = bool(first and first.locked and (first.study, first.inputs) == (now.study, now.inputs))
+    doubtful = sum(unreadable.values())
     return History(
-        runs=len(entries),
-        looks=len(looks),
+        runs=sum(entry.command == "run" for entry in entries) + doubtful,
+        looks=len(looks) + doubtful,
         study_versions=len({entry.study for entry in looks}),
-        input_versions=len({entry.inputs for entry in looks}),
-        locked_before_first_look=bool(
-            first and first.locked and (first.study, first.inputs) == (now.study, now.inputs)
-        ),
+        input_versions=len({entry.inputs for entry in looks if entry.inputs}),
+        locked_before_first_look=was_locked and not doubtful,
+        other_looks=dict(Counter(entry.command for entry in looks if entry.command != "run")),
+        unreadable_lines=unreadable,
     )

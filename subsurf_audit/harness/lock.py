@@ -1,13 +1,14 @@
 """The lock: the digests of a study and of its inputs, kept beside the study."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from subsurf_audit.jsonlines import require_no_link
 from subsurf_audit.results.file import digest_of, written_by_a_run
+from subsurf_contracts.base import flatten
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.loading import flatten
 from subsurf_contracts.study import Study
 from subsurf_manifests.atomic import write_text
 
@@ -17,17 +18,27 @@ def lock_file(study: Study) -> Path:
     return study.file.with_suffix(".lock")
 
 
+def require_lock_replaceable(study: Study) -> None:
+    """Refuse to write the lock over a link, or over another program's file of that name. A damaged lock is ours."""
+    file = lock_file(study)
+    require_no_link(file)
+    if file.exists() and (content := file.read_bytes()) and b"subsurf-audit" not in content[:1000]:
+        raise InputError(f"{file} is not a lock from subsurf-audit, so it is left alone. Move it, or rename the study.")
+
+
 @dataclass(frozen=True)
 class Lock:
     """What a study declares, by dotted key, and the digests of the files that it reads."""
 
     declared: dict[str, Any]
     inputs: dict[str, str]
+    protocol: dict[str, Any] = field(default_factory=dict)
+    """Every rule with its effective value, so that a default which changes between versions shows as drift."""
 
     @classmethod
     def of(cls, study: Study, inputs: dict[str, str]) -> "Lock":
-        """The lock that ``study`` would have now. Defaults are left out, so a key added later changes no digest."""
-        return cls(flatten(study.model_dump(mode="json", exclude_defaults=True)), inputs)
+        """The lock that ``study`` would have now. Its digest leaves out defaults, so a new key changes none."""
+        return cls(flatten(study.model_dump(mode="json", exclude_defaults=True)), inputs, study.effective_protocol)
 
     @classmethod
     def read(cls, study: Study) -> "Lock | None":
@@ -37,27 +48,41 @@ class Lock:
             return None
         if content.get("format") != 1:
             raise InputError(f"{lock_file(study)} has a format that this version cannot read. Upgrade subsurf-audit.")
-        declared, inputs = content.get("declared"), content.get("inputs")
+        declared, inputs, protocol = content.get("declared"), content.get("inputs"), content.get("protocol", {})
         if (
             not isinstance(declared, dict)
             or not isinstance(inputs, dict)
+            or not isinstance(protocol, dict)
             or content.get("study") != digest_of(declared)
         ):
             return None
-        return cls(declared, inputs)
+        return cls(declared, inputs, protocol)
 
     @property
     def study_digest(self) -> str:
         """The study's digest, whatever its comments, layout or order of keys."""
         return digest_of(self.declared)
 
+    @property
+    def inputs_digest(self) -> str:
+        """One digest of all the inputs."""
+        return digest_of(self.inputs)
+
+    def matches(self, stored: "Lock | None") -> bool:
+        """Whether there is a ``stored`` lock, and nothing has drifted from it."""
+        return stored is not None and not stored.drift(self)
+
     def write(self, study: Study) -> None:
-        """Put this lock beside ``study``."""
+        """Put this lock beside ``study``, unless it is there already."""
+        require_lock_replaceable(study)
+        if Lock.read(study) == self:
+            return
         content = {
             "format": 1,
             "generator": "subsurf-audit",
             "study": self.study_digest,
             "declared": dict(sorted(self.declared.items())),
+            "protocol": dict(sorted(self.protocol.items())),
             "inputs": dict(sorted(self.inputs.items())),
         }
         write_text(lock_file(study), json.dumps(content, indent=1) + "\n")
@@ -68,6 +93,11 @@ class Lock:
             f"{key} was {_written(self.declared, key)} and is {_written(now.declared, key)}"
             for key in sorted(self.declared | now.declared)
             if self.declared.get(key) != now.declared.get(key)
+        ]
+        changes += [
+            f"{key} was {_written(self.protocol, key)} by default and is {_written(now.protocol, key)}"
+            for key in sorted(self.protocol.keys() & now.protocol.keys() - self.declared.keys() - now.declared.keys())
+            if self.protocol[key] != now.protocol[key]
         ]
         for path in sorted(self.inputs | now.inputs):
             if self.inputs.get(path) != now.inputs.get(path):

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from subsurf_audit.results.model import Evidence, Gate, Outcome
+from subsurf_audit.wording import listed as listed
+from subsurf_audit.wording import sentence
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.study import Study
 
@@ -116,17 +118,6 @@ class Requirements(list[Requirement]):
             return check
 
         return declare
-
-
-def sentence(text: str) -> str:
-    """``text`` with one full stop at its end."""
-    return f"{text.rstrip('.')}."
-
-
-def listed(items: Iterable[object], most: int = 8) -> str:
-    """Items for a message, with a count in place of a long tail."""
-    texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 def _crash(error: BaseException) -> str:

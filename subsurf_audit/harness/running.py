@@ -1,5 +1,6 @@
 """``run`` and ``check``: the only ways from a study to its results."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from os import PathLike
@@ -9,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from subsurf_audit.harness import folder, ledger
 from subsurf_audit.harness.inputs import Inputs, require_not_input
-from subsurf_audit.harness.lock import Lock
-from subsurf_audit.results.file import digest_of, write_results
-from subsurf_audit.results.model import Results
+from subsurf_audit.harness.lock import Lock, require_lock_replaceable
+from subsurf_audit.jsonlines import require_no_link
+from subsurf_audit.results.file import write_results
+from subsurf_audit.results.model import History, Results
+from subsurf_audit.results.wording import counted
 from subsurf_audit.scheduler import use_scheduler
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
@@ -28,6 +31,9 @@ class Refused(ContractError):
     def __init__(self, results: Results) -> None:
         super().__init__("\n".join(f"{outcome.id}: {outcome.message}" for outcome in results.failures))
         self.results = results
+
+    def __reduce__(self) -> tuple[type["Refused"], tuple[Results]]:
+        return Refused, (self.results,)
 
 
 def default_out(study: StudyLike) -> Path:
@@ -53,16 +59,20 @@ def run(
     if the study or a file cannot be read. ``allow_python`` lets the study run the checks in its ``require.python``, and
     ``checks`` adds more. ``scheduler`` is the address of a Dask cluster to read the products on.
     """
-    out = Path(default_out(study) if out is None else out)
+    if out is None:
+        require_no_link(out := default_out(study))
+    out = Path(out)
     if not out.exists():
         study = load_study(study)  # there is no run to set aside, and a mistyped path should leave no folder behind
     with folder.claimed(out, _report_files(reports)):
         if reports:
             from subsurf_audit.reports import check_targets, report
 
-            check_targets(reports)
+            check_targets(reports, out)
         study = load_study(study)
         ledger.require_writable(study)
+        if not locked:
+            require_lock_replaceable(study)
         require_not_input(study, _report_files(reports))
         with use_scheduler(scheduler), opened(study, window, scoring=True) as audit:
             results = _finish(audit, gated(audit, locked=locked, allow_python=allow_python, checks=checks), out, locked)
@@ -80,23 +90,30 @@ def check(
     checks: "Mapping[str, RowCheck] | None" = None,
     scheduler: str | None = None,
 ) -> Results:
-    """Run the gates alone, and lock the study if they pass. No score comes out, so the test window is not spent."""
+    """Run the gates alone, and lock the study if they pass. No score comes out, so the test window is not spent.
+
+    The exception is a study whose own rules or published headline are held against the errors: that is recorded as a
+    look.
+    """
     study = load_study(study)
     with use_scheduler(scheduler), opened(study, "test") as audit:
         results = gated(audit, locked=locked, allow_python=allow_python, checks=checks)
-        if results.passed and not locked and Lock.read(study) != audit.lock():
-            audit.lock().write(study)
+        if audit.errors_seen:
+            ledger.require_writable(study)
+            results = _with_history(results, _record(audit, results, "check"))
+        if results.passed and not locked:
+            audit.lock.write(study)
     return _unless_refused(results.model_copy(update={"for_publication": False}))
 
 
 @contextmanager
 def opened(study: Study, window: str, *, scoring: bool = False) -> Iterator["Audit"]:
     """An audit with its inputs found, and a private folder for what must not outlive a refusal."""
-    study.candidate, study.windows[window]
+    study.require_auditable(window)
     with closing(Inputs(study)) as inputs, TemporaryDirectory(prefix="subsurf-audit-") as scratch:
-        from subsurf_audit.harness.audit import Audit  # after hashing has begun, which then overlaps these imports
+        from subsurf_audit.harness.audit import gather  # after hashing has begun, which then overlaps these imports
 
-        yield Audit(study, inputs, window=window, scratch=Path(scratch), scoring=scoring)
+        yield gather(study, inputs, window, Path(scratch), scoring=scoring)
 
 
 def gated(
@@ -111,32 +128,56 @@ def gated(
 
 def _finish(audit: "Audit", results: Results, out: Path, locked: bool) -> Results:
     """The order matters: the look is in the ledger before any value is on disk, and the results come last."""
+    from subsurf_audit.harness.audit import store_rows
     from subsurf_audit.harness.scoring import score
 
-    study, lock = audit.study, audit.lock()
+    study, stored = audit.study, {}
     scores = score(audit) if results.passed else {}
-    entry = ledger.Entry(
-        time=results.created,
-        status=results.status,
-        window=results.window,
-        days=results.days,
-        study=lock.study_digest,
-        inputs=digest_of(lock.inputs),
-        locked=Lock.read(study) == lock,
-        failures=[outcome.id for outcome in results.failures],
-    )
-    history = ledger.record(study, entry)
-    stored = {}
+    results = _with_history(results, _record(audit, results, "run"))
     if results.passed:
-        if not locked and not entry.locked:
-            lock.write(study)
+        if not locked:
+            audit.lock.write(study)
         stored = folder.place_store(audit.store(), out)
     elif results.labels.files:
-        stored = folder.place_store(audit.write_store("refused", with_values=False), out)
-    provenance = results.provenance.model_copy(update={"store": stored})
-    results = results.model_copy(update={**scores, "history": history, "provenance": provenance})
+        rows = store_rows(study, audit.labels(), audit.products, audit.scratch / "refused", False, audit.simulated)
+        stored = folder.place_store(rows, out)
+    provenance = results.provenance.model_copy(update={"store": stored, **_study_file(study, out)})
+    results = results.model_copy(update={**scores, "provenance": provenance})
     write_results(results, out)
     return results
+
+
+def _record(audit: "Audit", results: Results, command: str) -> History:
+    entry = ledger.Entry(
+        time=results.created,
+        command=command,
+        status=results.status,
+        errors_seen=audit.errors_seen,
+        window=results.window,
+        days=results.days,
+        study=audit.lock.study_digest,
+        inputs=audit.lock.inputs_digest,
+        locked=audit.lock.matches(Lock.read(audit.study)),
+        failures=[outcome.id for outcome in results.failures],
+    )
+    return ledger.record(audit.study, entry)
+
+
+def _with_history(results: Results, history: History) -> Results:
+    notices = [
+        f"The ledger {name} has {counted(lines, 'line')} that cannot be read, and each is counted as a look."
+        for name, lines in history.unreadable_lines.items()
+    ]
+    return results.model_copy(update={"history": history, "notices": [*results.notices, *notices]})
+
+
+def _study_file(study: Study, out: Path) -> dict[str, str]:
+    """Where the study's file is, and what it declares now. A study that was changed in Python differs from its file."""
+    try:
+        digest = Lock.of(load_study(study.file), {}).study_digest
+    except InputError:
+        return {}
+    return {"study_file": Path(os.path.relpath(study.file, out.resolve())).as_posix(), "study_file_digest": digest}
 
 
 def _report_files(reports: Sequence[str | PathLike[str]]) -> Iterator[Path]:

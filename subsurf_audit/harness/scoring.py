@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.diagnosing import findings
+from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.results.robustness import AnalysisWindow
 from subsurf_audit.results.scores import ClaimOutcome, Contrast, Revision
 from subsurf_audit.robustness.survey import ladder, survey
@@ -29,8 +30,8 @@ def score(audit: Audit) -> dict[str, Any]:
         "displacement": {name: implied_displacement(matched, name, own) for name, own in alone.items()},
         "analysis_windows": {
             name: AnalysisWindow.model_validate(fit, from_attributes=True)
-            for name, reader in audit.readers.items()
-            if (fit := reader.window_fit())
+            for name, reading in audit.readings.items()
+            if isinstance(source := reading.source(), GridSource) and (fit := source.window_fit)
         },
     }
     if study.comparators:
@@ -40,9 +41,9 @@ def score(audit: Audit) -> dict[str, Any]:
             matched,
             contrasts,
             profiles=labels.profiles,
-            float_ids=audit.floats()[1],
+            float_ids=audit.floats[1],
             flag_one=labels.extras["flag_one"],
-            nearest=lambda name: audit.readers[name].from_nearest_cell(),
+            nearest=lambda name: audit.readings[name].from_nearest_cell(),
         )
     if study.hazards.score:
         scores["hazards"] = score_hazards(study, matched, labels.extras["hazards"])

@@ -2,7 +2,6 @@
 
 import platform
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -10,9 +9,9 @@ import numpy as np
 
 from subsurf_audit import plugins
 from subsurf_audit.harness.audit import Audit
-from subsurf_audit.harness.gates.isolation import ingests_truth
 from subsurf_audit.labels import Labels
-from subsurf_audit.results.model import LabelCounts, Outcome, ProductSummary, Protocol, Provenance, Results
+from subsurf_audit.results.model import LabelCounts, Outcome, ProductSummary, Protocol, Provenance, Reading, Results
+from subsurf_contracts import known, units
 from subsurf_contracts.protocol import depth_key
 
 _LIBRARIES = ("subsurf-audit", "numpy", "pandas", "netCDF4", "gsw", "pint", "pandera", "duckdb")
@@ -22,14 +21,12 @@ def summarise(audit: Audit, outcomes: list[Outcome]) -> Results:
     """The results without their scores."""
     study = audit.study
     passed = all(outcome.status == "passed" for outcome in outcomes)
-    labels = LabelCounts()
-    with suppress(Exception):  # whatever stopped the labels has left their requirements missing
-        labels = count_labels(audit.labels())
+    labels = count_labels(audit.labels()) if audit.labels.succeeded else LabelCounts()
     return Results(
         status="passed" if passed else "refused",
         name=study.name,
         created=datetime.now(UTC),
-        simulated=audit.simulated(),
+        simulated=audit.simulated,
         window=audit.window,
         days=audit.days,
         for_publication=passed and audit.window == "test",
@@ -40,6 +37,7 @@ def summarise(audit: Audit, outcomes: list[Outcome]) -> Results:
             depths=list(map(depth_key, study.depths)),
             scored_depths=list(map(depth_key, study.scored_depths)),
             departures=list(study.departures),
+            effective=study.effective_protocol,
             **study.statistics.model_dump(include={"bound", "confidence", "resamples", "seed"}),
         ),
         requirements=outcomes,
@@ -47,8 +45,8 @@ def summarise(audit: Audit, outcomes: list[Outcome]) -> Results:
         candidate=study.candidate,
         products={name: _product(audit, name) for name in study.products},
         provenance=Provenance(
-            study=audit.lock().study_digest,
-            inputs=audit.lock().inputs,
+            study=audit.lock.study_digest,
+            inputs=audit.lock.inputs,
             versions={name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()},
         ),
     )
@@ -71,26 +69,50 @@ def count_labels(labels: Labels) -> LabelCounts:
 
 
 def _product(audit: Audit, name: str) -> ProductSummary:
-    declared = audit.study.products[name].model_dump(include={"role", "temperature", "time", "fitted_on"})
-    if name in audit.products():
+    product, reading = audit.study.products[name], audit.readings[name]
+    summary = product.model_dump(include={"role", "temperature", "time"})
+    if reading.estimates.succeeded:
+        described = reading.source().description
+        summary["read"] = Reading(
+            form=described.form,
+            variable=described.variable,
+            units=reading.unit(),
+            units_from="the file" if units.identify(described.units, audit.study.quantity.dimension) else "the study",
+            axes=described.axes,
+            time=described.time,
+            precision=float(np.nan_to_num(reading.estimates().precision, posinf=0).max()),
+        )
+    if name in audit.products:
         matched = audit.matched(name)
-        declared["rows_by_depth"] = dict(zip(matched.keys, matched.shared(name).sum(axis=0).tolist(), strict=True))
-        declared["salinity_sensitivity"] = audit.readers[name].salinity_sensitivity()
-    return ProductSummary(**declared, ingests_truth=ingests_truth(audit, name))
+        summary["rows_by_depth"] = dict(zip(matched.keys, matched.shared(name).sum(axis=0).tolist(), strict=True))
+        summary["salinity_sensitivity"] = reading.converted().salinity_sensitivity
+    return ProductSummary(
+        **summary,
+        ingests_truth=known.ingests_truth(product),
+        fitted_on=known.fitted_on(product),
+        fitted_on_scored_days=_is_fitted_on_scored_days(audit, name),
+    )
+
+
+def _is_fitted_on_scored_days(audit: Audit, name: str) -> bool:
+    fitted = known.fitted_on(audit.study.products[name])
+    return fitted is not None and fitted.first <= audit.days.last and fitted.last >= audit.days.first
 
 
 def _notices(audit: Audit) -> Iterator[str]:
     study = audit.study
-    if audit.simulated():
+    if audit.simulated:
         yield "Simulated data: nothing here measures the real ocean."
     if audit.window != "test":
         yield f"Development scores on the {audit.window} window: not for publication."
     if undelayed := [mode for mode in study.truth.modes if mode != "D"]:
         yield f"The labels admit Argo data in mode {' and '.join(undelayed)}, which has had no delayed-mode check."
     for name in study.comparators:
-        if ingests_truth(audit, name):
+        if known.ingests_truth(study.products[name]):
             yield f"{name} assimilates the floats that it is scored against, which flatters its score."
-    if study.products[study.candidate].uses_later_days:
+        elif _is_fitted_on_scored_days(audit, name):
+            yield f"{name} was fitted on days that it is scored on, which flatters its score."
+    if known.uses_later_days(study.products[study.candidate]):
         yield f"{study.candidate} draws on later days, so its skill is retrospective."
     for disclose in plugins.offered("notices"):
         yield from disclose(study)

@@ -61,18 +61,22 @@ def _inspect(path: Path) -> tuple[bytes, Contents | None]:
 
 def _dataset(path: Path, start: bytes) -> netCDF4.Dataset:
     try:
-        dataset = netCDF4.Dataset(path)
-    except (OSError, RuntimeError, UnicodeError) as error:
+        if "\\" in path.as_posix():  # the library would read each backslash as a slash
+            with path.open("rb") as file:
+                dataset = netCDF4.Dataset("mapped", memory=mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        else:
+            dataset = netCDF4.Dataset(path)
+    except (OSError, RuntimeError, ValueError) as error:
         if not start:
             raise InputError(f"{path} is empty. {_REMEDY}") from error
         if start.startswith((b"CDF"[: len(start)], b"\x89HDF"[: len(start)])):
             raise InputError(f"{path} is truncated or damaged. {_REMEDY}") from error
-        if b"\0" in start or start.startswith(b"\x93NUMPY"):
-            raise InputError(
-                f"{path} is not a NetCDF file. Unpack it if it is an archive; or save a grid with its coordinates as "
-                "NetCDF, Zarr or .npz, and a table as CSV or Parquet."
-            ) from error
-        raise InputError(f"{path} is not a NetCDF file: it starts with {repr(start)[1:]}. {_REMEDY}") from error
+        if start.lstrip().lower().startswith((b"<", b"error")):
+            raise InputError(f"{path} is not a NetCDF file, and may be a server's error page. {_REMEDY}") from error
+        raise InputError(
+            f"{path} is not a NetCDF file. Unpack it if it is an archive; or save a grid with its coordinates as "
+            "NetCDF, Zarr or .npz, and a table as CSV or Parquet."
+        ) from error
     dataset.set_auto_maskandscale(False)
     dataset.set_auto_chartostring(False)
     return dataset

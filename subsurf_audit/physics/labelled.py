@@ -34,7 +34,7 @@ def dimension(field: xr.DataArray, axis: Axis) -> Hashable:
     return dims[0]
 
 
-def standard(field: xr.DataArray, quantity: units.Quantity) -> xr.DataArray:
+def standard(field: xr.DataArray, quantity: units.Dimension) -> xr.DataArray:
     """``field`` in °C, m or m/s, converted from its ``units`` attribute, or taken as it is when it has none."""
     if not (stated := field.attrs.get("units")):
         return field

@@ -3,12 +3,18 @@
 import os
 from pathlib import Path
 
-from subsurf_audit.harness.folder import note_reports
 from subsurf_audit.reports.charts import missing_figure
 from subsurf_audit.reports.tables import TABLES, tables_for_file
 from subsurf_audit.reports.targets import Paths, Target, check_targets, parse_targets
 from subsurf_audit.results.file import read_results
 from subsurf_audit.results.model import Results
+from subsurf_audit.results.ownership import (
+    is_unedited_report,
+    record_reports,
+    recorded_reports,
+    require_replaceable,
+    signed,
+)
 from subsurf_contracts.errors import file_errors
 from subsurf_manifests.atomic import replacing
 
@@ -24,16 +30,23 @@ def report(run: str | os.PathLike[str], targets: Paths) -> Results:
 @file_errors()
 def write_reports(run: str | os.PathLike[str], targets: Paths) -> tuple[Results, list[Path]]:
     """As :func:`report`, and also the files that were written."""
-    folder, wanted = Path(run), parse_targets(targets)
-    check_targets(target.file for target in wanted)
-    results = read_results(folder)
-    # A pattern passes over what the run lacks, unless a file from an earlier run would then stand in for it.
-    wanted = [each for each in wanted if not each.by_pattern or _has(results, folder, each) or each.file.exists()]
+    folder, targets = Path(run), [targets] if isinstance(targets, str | os.PathLike) else list(targets)
+    check_targets(targets, folder)
+    results, recorded = read_results(folder), recorded_reports(folder)
+    # A pattern passes over what the run lacks, unless a report of an earlier run would then stand in for it.
+    wanted = [
+        each
+        for each in parse_targets(targets)
+        if not each.by_pattern or _has(results, folder, each) or is_unedited_report(each.file, recorded)
+    ]
     for target in wanted:
-        content = _render(results, folder, target)
-        with replacing(Path(os.path.realpath(target.file))) as partial:
-            partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        note_reports(folder, [target.file])
+        require_replaceable(target.file, recorded)
+    for target in wanted:
+        rendered = _render(results, folder, target)
+        content = signed(rendered.encode() if isinstance(rendered, str) else rendered, target.suffix)
+        with replacing(target.file) as partial:
+            partial.write_bytes(content)
+        record_reports(folder, [(target.file, content)])
     return results, [target.file for target in wanted]
 
 

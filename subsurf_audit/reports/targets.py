@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from subsurf_audit.reports.charts import FIGURES
 from subsurf_audit.reports.tables import TABLES
+from subsurf_audit.results.ownership import recorded_reports, require_replaceable
 from subsurf_contracts.errors import InputError
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -43,10 +44,15 @@ def target_files(paths: Paths) -> list[Path]:
     return [target.file for target in parse_targets(paths)]
 
 
-def check_targets(paths: Paths) -> None:
-    """Raise ``InputError`` for an unknown suffix or a file that cannot be written. Nothing is created."""
-    for file in target_files(paths):
+def check_targets(paths: Paths, run: Path) -> None:
+    """Raise ``InputError`` for an unknown suffix, or a file that cannot or must not be written from the folder ``run``.
+
+    Nothing is created. Which of a pattern's files are due is not known until there are results.
+    """
+    for file, _, _, by_pattern in parse_targets(paths):
         try:
+            if not by_pattern:
+                require_replaceable(file, recorded_reports(run))
             real = Path(os.path.realpath(file))
             if real.exists() and not real.is_file():
                 raise InputError(f"{file} is a folder or a device, and a report needs a file. Choose another name.")

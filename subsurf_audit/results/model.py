@@ -1,13 +1,14 @@
 """A run's results: its verdict, the evidence for it and, if it passed, its scores."""
 
 from datetime import date, datetime
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
 from subsurf_audit.results.hazards import HazardScores
 from subsurf_audit.results.robustness import AnalysisWindow, Robustness
 from subsurf_audit.results.scores import ClaimOutcome, Contrast, Finding, Record, Revision, Scores
+from subsurf_audit.wording import counted
 from subsurf_contracts.study import Departure
 
 Gate = Literal["provenance", "isolation", "physics", "support", "inference"]
@@ -41,6 +42,25 @@ class LabelCounts(Record):
     files_passed_over: dict[str, int] = Field(default_factory=dict)
 
 
+class Reading(Record):
+    """What was read from a product, in the words of its own files."""
+
+    form: str
+    variable: str
+    units: str
+    """What the values were taken to be in."""
+    units_from: Literal["the file", "the study"]
+    axes: dict[str, str]
+    time: str
+    precision: float
+    """The coarsest gap between the values that it can store, at any depth."""
+
+    def __str__(self) -> str:
+        axes = ", ".join(f"{role} from {name!r}" for role, name in self.axes.items())
+        what = "column" if self.form == "table" else "variable"
+        return f"the {what} {self.variable!r} in {self.units} (says {self.units_from}); {axes}; time: {self.time}"
+
+
 class ProductSummary(Record):
     """A product as declared, and how many labels it has a value for."""
 
@@ -49,30 +69,44 @@ class ProductSummary(Record):
     time: str
     ingests_truth: bool
     fitted_on: tuple[date, date] | None = None
+    fitted_on_scored_days: bool = False
+    """Some of the days that shaped it are among those that it is scored on."""
+    read: Reading | None = None
     rows_by_depth: dict[str, int] = Field(default_factory=dict)
     salinity_sensitivity: float | None = None
     """The most that any converted value moves, in °C, when the conversion is redone at salinity ± 0.5."""
 
 
 class History(Record):
-    """What the ledger says of the test window, this run included."""
+    """What the ledgers in the study's folder say of the test window, this run included."""
 
     runs: int
     looks: int
-    """Runs that scored any day of the test window."""
+    """Uses of any day of the test window that let out a score or a label. An unreadable line counts as one."""
     study_versions: int
     input_versions: int
     locked_before_first_look: bool
+    other_looks: dict[str, int] = Field(default_factory=dict)
+    """Those looks that were not runs, by command."""
+    unreadable_lines: dict[str, int] = Field(default_factory=dict)
+    """By ledger."""
 
     def __str__(self) -> str:
         if not self.looks:
             return "The test window has not been scored."
-        times = "once" if self.looks == 1 else f"{self.looks} times"
-        versions = f"{self.study_versions} version{'s' * (self.study_versions != 1)} of the study"
-        locked = "was" if self.locked_before_first_look else "was not"
+        if self.looks == 1 and not self.unreadable_lines:
+            text = "This is the first time that the test window has been looked at."
+        else:
+            others = [f"{count} by `audit {command}`" for command, count in self.other_looks.items()]
+            if self.unreadable_lines:
+                others.append(f"{counted(sum(self.unreadable_lines.values()), 'unreadable ledger line')}")
+            including = f" (counting {', '.join(others)})" if others else ""
+            text = (
+                f"The test window has been looked at {self.looks} times{including}, under "
+                f"{counted(self.study_versions, 'version')} of the study and {self.input_versions} of its inputs."
+            )
         return (
-            f"The test window has been scored {times}, under {versions} and {self.input_versions} of its inputs. "
-            f"This study {locked} locked before the window was first scored."
+            f"{text} This study {'was' if self.locked_before_first_look else 'was not'} locked before the first look."
         )
 
 
@@ -88,12 +122,18 @@ class Protocol(Record):
     resamples: int
     seed: int
     departures: list[Departure]
+    effective: dict[str, Any] = Field(default_factory=dict)
+    """Every rule by its dotted key in a study, defaults included."""
 
 
 class Provenance(Record):
     """SHA-256 digests of what went in and what was stored, and the versions of the software."""
 
     study: str
+    study_file: str | None = None
+    """The study's file, relative to the run's folder."""
+    study_file_digest: str | None = None
+    """The digest of what that file declared, which is ``study`` unless the study was changed in Python."""
     inputs: dict[str, str]
     store: dict[str, str] = Field(default_factory=dict)
     versions: dict[str, str]

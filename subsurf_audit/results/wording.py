@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from subsurf_audit.results.model import GATES, LabelCounts, Outcome, Results
 from subsurf_audit.results.scores import ClaimOutcome, Finding
+from subsurf_audit.wording import counted as counted
 
 # Control characters, those that XML forbids, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -13,11 +14,6 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 def one_line(text: object) -> str:
     """``text`` on one line, in characters that any format can hold."""
     return _UNPRINTABLE.sub("\ufffd", re.sub("[\t\n\r\u2028\u2029]+", " ", str(text)))
-
-
-def counted(number: float, noun: str) -> str:
-    """``"1 float"``, ``"1,200 floats"``."""
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
 def verdict_line(results: Results) -> str:
@@ -78,7 +74,15 @@ def cautions(results: Results) -> list[str]:
 
 def product_label(results: Results, name: str) -> str:
     """A product's name as it stands beside a score."""
-    return f"{name} (ingests the floats)" if results.products[name].ingests_truth else name
+    product = results.products[name]
+    if product.ingests_truth:
+        return f"{name} (ingests the floats)"
+    return f"{name} (fitted on the scored days)" if product.fitted_on_scored_days else name
+
+
+def reading_lines(results: Results) -> list[str]:
+    """What was read from each product."""
+    return [f"Read for {name}: {each.read}." for name, each in results.products.items() if each.read]
 
 
 def depths_won(wins: list[str]) -> int:

@@ -1,10 +1,12 @@
 """Read-only SQL on a store. DuckDB sees the store's tables and nothing else: no file, network or extension."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from threading import Timer
+from typing import Literal, NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -14,6 +16,9 @@ from subsurf_audit.results.file import STORE, STORE_INDEX, read_results
 from subsurf_contracts.errors import InputError
 
 TABLES = ("rows", "labels", "dropped_rows", "dropped_profiles")
+
+BASE_MEGABYTES, MEGABYTES_A_MILLION_ROWS = 1000, 300
+BASE_SECONDS, SECONDS_A_MILLION_ROWS = 30, 5
 
 _CONFINED: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
@@ -26,30 +31,70 @@ _CONFINED: dict[str, str | bool | int | float | list[str]] = {
 }
 
 
+class OverLimit(Exception):
+    """A query needed more memory or time than a store of its size is allowed."""
+
+
+class Limits(NamedTuple):
+    """What one connection may use. They grow with the table ``rows``, so that a pass over it always fits."""
+
+    megabytes: int
+    seconds: float
+
+    @classmethod
+    def of(cls, store: Path) -> "Limits":
+        """The limits for the store in a folder."""
+        products = len(json.loads((store / STORE_INDEX).read_bytes())["products"])
+        millions = max(products, 1) * ds.dataset(store.absolute() / "rows.parquet").count_rows() // 1_000_000
+        return cls(
+            BASE_MEGABYTES + MEGABYTES_A_MILLION_ROWS * millions, BASE_SECONDS + SECONDS_A_MILLION_ROWS * millions
+        )
+
+
 @contextmanager
-def connect(store: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection with :data:`TABLES`, and with ``stored``: the rows as they lie, a pair of columns to a product."""
-    index = json.loads((store / STORE_INDEX).read_bytes())
-    with duckdb.connect(config=_CONFINED) as connection:
-        for name, file in {
-            "stored": "rows",
-            "dropped_rows": "dropped_rows",
-            "dropped_profiles": "dropped_profiles",
-        }.items():
-            connection.register(name, ds.dataset(store.absolute() / f"{file}.parquet"))
+def connect(store: Path, without: Collection[Literal["label", "value"]] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection with :data:`TABLES`, and with ``stored``: the rows as they lie, a pair of columns to a product.
+
+    It lacks the columns in ``without``, and ``error`` with them. Raises :class:`OverLimit` past its :class:`Limits`.
+    """
+    index, limits = json.loads((store / STORE_INDEX).read_bytes()), Limits.of(store)
+    has_values = index["values"] and "value" not in without
+    with duckdb.connect(config=_CONFINED | {"memory_limit": f"{limits.megabytes}MB"}) as connection:
+        for name, file in {"stored": "rows"}.items() | {name: name for name in TABLES[2:]}.items():
+            table = ds.dataset(store.absolute() / f"{file}.parquet")
+            shown = [column for column in table.schema if column.name.partition("_")[0] not in without]
+            connection.register(name, table.replace_schema(pa.schema(shown)))
         label_columns = "COLUMNS(lambda name: NOT regexp_matches(name, '^(finite|value)_'))"
         connection.execute(f"CREATE TEMP VIEW labels AS SELECT {label_columns} FROM stored")
         selects = [
             f"SELECT {duckdb.ConstantExpression(name)} AS product, {label_columns}, finite_{number} AS finite"
-            + (f", value_{number} AS value, value_{number} - label AS error" if index["values"] else "")
+            + (f", value_{number} AS value" if has_values else "")
+            + (f", value_{number} - label AS error" if has_values and not without else "")
             + " FROM stored"
             for number, name in enumerate(index["products"])
         ]
         nothing = "SELECT NULL::TEXT AS product, *, false AS finite FROM labels LIMIT 0"
         connection.execute(f"CREATE TEMP VIEW rows AS {' UNION ALL '.join(selects) or nothing}")
         connection.execute("SET lock_configuration = true")
-        yield connection
+        with _within(limits, connection):
+            yield connection
     pa.default_memory_pool().release_unused()  # or the buffers of a large scan stay with the process
+
+
+@contextmanager
+def _within(limits: Limits, connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    timer = Timer(limits.seconds, connection.interrupt)
+    timer.start()
+    try:
+        yield
+    except (duckdb.Error, OSError, MemoryError) as error:  # Arrow passes on DuckDB's errors as OSError
+        if timer.finished.is_set():
+            raise OverLimit(f"The query ran for longer than its limit of {limits.seconds:g} s") from error
+        if isinstance(error, MemoryError) or "Out of Memory" in str(error):
+            raise OverLimit(f"The query needs more than its limit of {limits.megabytes:,} MB of memory") from error
+        raise
+    finally:
+        timer.cancel()
 
 
 def select(connection: duckdb.DuckDBPyConnection, sql: str) -> duckdb.DuckDBPyRelation:
@@ -70,7 +115,20 @@ def query(run: str | PathLike[str], sql: str) -> pa.Table:
         raise InputError(f"{store} lacks {', '.join(absent)}. Run the audit again, or copy the run with its rows.")
     try:
         with connect(store) as connection:
-            return select(connection, sql).to_arrow_table()
-    except duckdb.Error as error:
+            return _collected(select(connection, sql).to_arrow_reader(100_000), Limits.of(store))
+    except OverLimit as error:
+        raise InputError(f"{error}. Select fewer rows, or join on profile and depth.") from error
+    except (duckdb.Error, OSError) as error:
         refused = "" if results.passed else " The run was refused, so its rows have no value or error."
         raise InputError(f"The query failed: {error}\nThe tables are {', '.join(TABLES)}.{refused}") from error
+
+
+def _collected(reader: pa.RecordBatchReader, limits: Limits) -> pa.Table:
+    """DuckDB's limit does not cover the answer itself."""
+    batches, size = [], 0
+    for batch in reader:
+        batches.append(batch)
+        size += batch.nbytes
+        if size > limits.megabytes * 1e6:
+            raise MemoryError
+    return pa.Table.from_batches(batches, reader.schema)

@@ -26,6 +26,15 @@ def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool) 
             writer.write_table(table)
 
 
+def is_label_table(file: Path) -> bool:
+    """Whether ``file`` has labels alone, from :func:`write_table`. Saving it again from pandas drops the mark."""
+    try:
+        schema = pq.read_schema(file)
+    except (OSError, pa.ArrowException):
+        return False
+    return b"subsurf_audit" in (schema.metadata or {}) and "label" in schema.names and schema.names[-1] == "file"
+
+
 def write_store(
     folder: Path, labels: Labels, products: Mapping[str, Floats], *, with_values: bool, simulated: bool
 ) -> None:

@@ -1,17 +1,15 @@
 """Turns cells into UTC times. A date that could be read in two ways is refused."""
 
-import re
 import warnings
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import cftime
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from subsurf_audit.arrays import Floats, Times
+from subsurf_audit.arrays import Times
+from subsurf_audit.formats.cf_time import decode_times
 from subsurf_audit.tabular.cells import tidy
 from subsurf_audit.tabular.header import Column
 from subsurf_contracts.errors import InputError
@@ -21,13 +19,6 @@ JULD_UNITS = "days since 1950-01-01"
 _YEAR_LAST = r"^(\d{1,2})([-/.])\s?(\d{1,2})[-/.]\s?(?:\d{4}|\d{2})\b"
 _COMPACT = r"^((?:19|20)\d{6})(\d{4}|\d{6})?(?:\.0)?$"
 _REMEDY = "Write times in UTC as 2023-01-31T12:00:00."
-
-
-def since(counts: Floats, units: str) -> Times:
-    """Counts such as ``days since 1950-01-01`` to the nearest second. Raises ValueError for other units."""
-    epoch, step = _epoch_and_step(units)
-    seconds = np.round(np.where(np.abs(counts) < 1e11 / step, counts, np.nan) * step)
-    return np.asarray(epoch + seconds.astype("timedelta64[s]"))
 
 
 def parse_times(cells: Any, column: Column, path: Path) -> Times:
@@ -41,7 +32,7 @@ def parse_times(cells: Any, column: Column, path: Path) -> Times:
         units = column.units or (JULD_UNITS if column.name == "juld" else "")
         if counts.count() == text.count() and "since" in units:
             try:
-                return since(counts.mask(counts == 999_999).to_numpy(float), units)
+                return decode_times(counts.mask(counts == 999_999).to_numpy(float), units).utc
             except ValueError as error:
                 raise InputError(f"{where} has the units {units!r}, which cannot be read. {_REMEDY}") from error
         raise InputError(f"{where} holds {text[counts.notna()].iloc[0]!r}, a number with no epoch. {_REMEDY}")
@@ -81,15 +72,3 @@ def _day_comes_first(text: "pd.Series[str]", where: str) -> bool:
 
 def _seconds(times: "pd.Series[pd.Timestamp]") -> Times:
     return times.dt.tz_localize(None).dt.round("s").to_numpy("datetime64[s]")
-
-
-@cache
-def _epoch_and_step(units: str) -> tuple[np.datetime64, float]:
-    step, _, origin = units.partition(" since ")
-    if not re.match(r"\s*\d{4}", origin):
-        raise ValueError(units)
-    nanoseconds = step.strip().lower() == "nanoseconds"  # xarray writes them, and cftime stops at microseconds
-    start, later = cftime.num2date(
-        [0, 1], f"seconds since {origin}" if nanoseconds else units, only_use_cftime_datetimes=False
-    )
-    return np.datetime64(start.isoformat(), "s"), 1e-9 if nanoseconds else (later - start).total_seconds()

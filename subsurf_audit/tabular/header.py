@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from subsurf_audit.tabular.cells import MISSING
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.units import Quantity, identify
+from subsurf_contracts.units import Dimension, identify
 
 _PARQUET = (".parquet", ".pq", ".parq")
 _SEPARATORS = ",;\t| "
 _HEAD_BYTES = 1 << 18
 _HEAD_LINES = 200
-_QUANTITIES: tuple[Quantity, ...] = ("temperature", "length", "pressure", "angle")
+_QUANTITIES: tuple[Dimension, ...] = ("temperature", "length", "pressure", "angle")
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d")
 _BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 

@@ -116,7 +116,7 @@ class Window:
             values, age = self.data.fields.daily(name, days)
             if not history and age is not None:
                 values = np.where(age > elapsed, np.float32("nan"), values)
-            fields[name] = (("time", "lat", "lon"), values, {"units": INPUTS[name][1]})
+            fields[name] = (("time", "lat", "lon"), values, {"units": INPUTS[name].unit})
         return xr.Dataset(fields, self.data.nodes.coords(days))
 
     def target(self) -> xr.DataArray:

@@ -75,11 +75,11 @@ def _on_nodes(raw: Raw | None, days: Days, nodes: Nodes, *, deep: bool) -> Singl
             fields = regrid(means, raw.lat, raw.lon, nodes)
         else:
             fields = regrid(raw.values, raw.lat, raw.lon, nodes)[raw.serves[served].argmax(axis=1)]
-        if raw.levels is not None:
+        if raw.levels is not None and raw.reached is not None:
             z = depth_stencil(raw.levels, nodes.depths, surface=True)
-            weight = np.where(z.inside, z.weight, np.nan).astype(np.float32)[:, None, None]
+            weight = np.where(z.inside & raw.reached, z.weight, np.nan).astype(np.float32)[:, None, None]
             fields = fields[:, z.lower] * (1 - weight) + fields[:, z.upper] * weight
-        result[served] = units.to_standard(fields, raw.unit, raw.quantity)
+        result[served] = units.to_standard(fields, raw.unit, raw.dimension)
     return result if deep else result[:, 0]
 
 

@@ -7,31 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from subsurf_audit.arrays import Floats, Mask, Singles, Times
-from subsurf_audit.grids import Grid, open_grid
-from subsurf_audit.grids.stamps import DAY
+from subsurf_audit.formats.cf_time import DAY
+from subsurf_audit.grids import Grid, depth_stencil, open_grid
+from subsurf_audit.grids.stencils import vertical_holes
+from subsurf_audit.products.conversion import salinity_unit
 from subsurf_audit.training.nodes import Nodes, each_day, within
 from subsurf_contracts import units
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError
-from subsurf_contracts.schemas import POSSIBLE_SALINITY, POSSIBLE_TEMPERATURE
+from subsurf_contracts.quantities import INPUTS as INPUTS
+from subsurf_contracts.quantities import TEMPERATURE, Quantity
 from subsurf_contracts.sources import Source
 from subsurf_contracts.study import Study
 
 TARGET = "target"
 SALINITY = "target.salinity"
-INPUTS: dict[str, tuple[units.Quantity, str, tuple[float, float]]] = {
-    "sst": ("temperature", "degC", POSSIBLE_TEMPERATURE),
-    "sss": ("salinity", "1e-3", POSSIBLE_SALINITY),
-    "sea_level": ("length", "m", (-10, 10)),
-    "current_u": ("speed", "m s-1", (-10, 10)),
-    "current_v": ("speed", "m s-1", (-10, 10)),
-    "wind_u": ("speed", "m s-1", (-120, 120)),
-    "wind_v": ("speed", "m s-1", (-120, 120)),
-}
-"""In the order of a frame: each input's quantity, its standard unit, and the values that are possible in it."""
-_KINDS = INPUTS | {TARGET: INPUTS["sst"], SALINITY: INPUTS["sss"]}
-_ZERO_FILLED = 0.05
-"""A temperature or salinity that is exactly 0 in this share of the cells has had its land filled with zeros."""
+_QUANTITIES = {**INPUTS, TARGET: TEMPERATURE, SALINITY: INPUTS["sss"]}
 
 
 @dataclass(frozen=True)
@@ -52,9 +43,14 @@ class Origin:
         return self.name not in INPUTS
 
     @property
+    def quantity(self) -> Quantity:
+        """What it holds."""
+        return _QUANTITIES[self.name]
+
+    @property
     def unit(self) -> str:
         """Its standard unit, as CF spells it."""
-        return _KINDS[self.name][1]
+        return self.quantity.unit
 
     @property
     def max_gap_days(self) -> int:
@@ -88,8 +84,10 @@ class Raw:
     lat: Floats
     lon: Floats
     levels: Floats | None
+    reached: Mask | None
+    """Which of the study's depths lie between its levels, and not in a hole."""
     unit: str
-    quantity: units.Quantity
+    dimension: units.Dimension
 
     def on(self, days: Days) -> "Raw":
         """The part that serves some of its days."""
@@ -113,24 +111,31 @@ def open_origin(origin: Origin, files: Sequence[Path]) -> Grid:
 
 def read_raw(origin: Origin, grid: Grid, days: Days, nodes: Nodes) -> Raw:
     """Read what ``nodes`` need on ``days``. Raises ``ContractError`` for unknown units and impossible values."""
-    quantity = _KINDS[origin.name][0]
+    dimension = origin.quantity.dimension
     try:
-        # Practical salinity is a pure number, so a file may rightly give it no units.
-        stated = grid.units or ("psu" if quantity == "salinity" else None)
-        unit = units.resolve(quantity, stated=stated, declared=origin.source.units)
+        if dimension == "salinity":
+            unit = salinity_unit(grid, origin.source.units)
+        else:
+            unit = units.resolve(dimension, stated=grid.units, declared=origin.source.units)
     except units.UnitError as error:
         raise units.UnitError(f"{origin.key}: {grid.files[0]}: {error}. Set {origin.key}.units.") from None
+    for part in grid.parts if origin.name == TARGET else ():
+        if TEMPERATURE.is_something_else(part.standard_name or "", part.cell_methods):
+            stated = f"{part.standard_name or ''} {part.cell_methods}".strip()
+            raise ContractError(f"{origin.key}: {part} holds {stated}, not temperature. Correct {origin.key}.variable.")
     depths = nodes.depths.tolist() if origin.is_deep else None
     field = grid.read(days, nodes.region, margin=margin(grid, nodes), depths=depths)
     stamps = field["time"].to_numpy() if "time" in field.dims else np.zeros(1, "datetime64[s]")
     levels = field["depth"].to_numpy() if origin.is_deep else None
     values = field.to_numpy().reshape(len(stamps), 1 if levels is None else len(levels), *field.shape[-2:])
     serves, stamps_a_day = _serves(grid, days, stamps)
-    raw = Raw(
-        days, values, stamps, serves, stamps_a_day, field["lat"].values, field["lon"].values, levels, unit, quantity
-    )
+    reached = None
+    if grid.depth is not None:
+        reached = depth_stencil(grid.depth, nodes.depths, vertical_holes(grid.depth), surface=True).inside
+    lat, lon = field["lat"].to_numpy(), field["lon"].to_numpy()
+    raw = Raw(days, values, stamps, serves, stamps_a_day, lat, lon, levels, reached, unit, dimension)
     if values.size:
-        _require_possible(origin, raw, grid.files[0])
+        _require_possible(origin, raw, grid)
     return raw
 
 
@@ -150,15 +155,20 @@ def _serves(grid: Grid, days: Days, stamps: Times) -> tuple[Mask, int]:
     return serves, max(2, round(DAY / np.median(apart)) if len(apart) else 0)
 
 
-def _require_possible(origin: Origin, raw: Raw, file: Path) -> None:
+def _require_possible(origin: Origin, raw: Raw, grid: Grid) -> None:
     """Cells are judged before they are averaged, which would dilute a fill value."""
+    quantity = origin.quantity
     extremes = np.array([np.fmin.reduce(raw.values, axis=None), np.fmax.reduce(raw.values, axis=None)], dtype=float)
-    least, greatest = units.to_standard(extremes, raw.unit, raw.quantity)
-    low, high = _KINDS[origin.name][2]
-    zero_filled = raw.quantity in ("temperature", "salinity") and (raw.values[0] == 0).mean() > _ZERO_FILLED
-    if least < low or greatest > high or zero_filled:
-        value = extremes[0] if least < low else extremes[1] if greatest > high else 0
+    wrong = extremes[quantity.impossible(extremes, raw.unit)].tolist()
+    if quantity.is_too_low(extremes[1], raw.unit):
+        wrong.append(extremes[1])
+    zero = units.from_standard(0.0, raw.unit, raw.dimension)
+    if extremes[0] <= zero + quantity.coarsest_step and any(
+        quantity.is_zero_filled(level, raw.unit, grid.step) for field in raw.values for level in field
+    ):
+        wrong.append(zero)
+    if wrong:
         raise ContractError(
-            f"{origin.key} ({file.name}, {raw.days}) holds {value:.9g}, which is no sea's value in {raw.unit}. "
+            f"{origin.key} ({grid.files[0].name}, {raw.days}) holds {wrong[0]:.9g} where no sea would, in {raw.unit}. "
             f"If it means missing, add it to {origin.key}.fill_values; otherwise correct the units."
         )

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from subsurf_audit.arrays import Floats, Singles
 from subsurf_audit.grids import stencil
+from subsurf_audit.grids.stencils import holes
 from subsurf_audit.training.nodes import Nodes
 
 _LEAST_SHARE = 0.5 - 1e-4
@@ -47,15 +48,18 @@ def _weighted(fields: Singles, north: sparse.csr_array, east: sparse.csr_array) 
 
 def _weights(source: Floats, target: Floats, step: float, *, is_lat: bool) -> sparse.csr_array:
     """(target, source). A row sums to the share of its node that the source covers."""
-    if len(source) < 2 or np.median(np.diff(source)) > step * 1.01:
-        found = stencil(source, target)
+    if len(source) < 2 or np.median(np.diff(source)[~holes(source)]) > step * 1.01:
+        found = stencil(source, target, holes(source))
         rows, columns = np.tile(np.arange(len(target)), 2), np.concatenate([found.lower, found.upper])
         weights = np.concatenate([1 - found.weight, found.weight]) * np.tile(found.inside, 2)
         return sparse.csr_array((weights.astype(np.float32), (rows, columns)), shape=(len(target), len(source)))
-    middles = (source[1:] + source[:-1]) / 2
-    edges = np.concatenate([[2 * source[0] - middles[0]], middles, [2 * source[-1] - middles[-1]]])
+    # A cell reaches halfway to the next node. At an end or a hole it reaches as far as on its other side.
+    reach = np.where(holes(source), np.nan, np.diff(source) / 2)
+    before, after = np.append(np.nan, reach), np.append(reach, np.nan)
+    starts = source - np.nan_to_num(np.where(np.isnan(before), after, before))
+    ends = source + np.nan_to_num(np.where(np.isnan(after), before, after))
     low, high = target[:, None] - step / 2, target[:, None] + step / 2
     if is_lat:  # area goes with the sine of latitude
-        edges, low, high = (np.sin(np.radians(np.clip(degrees, -90, 90))) for degrees in (edges, low, high))
-    overlap = (np.minimum(high, edges[1:]) - np.maximum(low, edges[:-1])) / (high - low)
+        starts, ends, low, high = (np.sin(np.radians(np.clip(each, -90, 90))) for each in (starts, ends, low, high))
+    overlap = (np.minimum(high, ends) - np.maximum(low, starts)) / (high - low)
     return sparse.csr_array(np.where(overlap > 1e-6, overlap, 0).astype(np.float32))

@@ -22,5 +22,4 @@ def judge(audit: Audit, *, locked: bool, allow_python: bool, checks: Mapping[str
     requirements = [each for each in built_in() if locked or each.id != provenance.LOCK]
     requirements += custom.requirements(audit.study, allow_python=allow_python, checks=checks)
     due = [(requirement, subject) for requirement in requirements for subject in requirement.subjects(audit.study)]
-    audit.products()  # first, so that provenance sees the inputs as they are after they were read
     return [requirement.judge(audit, subject) for requirement, subject in due]

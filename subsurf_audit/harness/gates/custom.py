@@ -3,10 +3,12 @@
 They see product values, so their messages give counts and never the rows.
 """
 
+import re
 import runpy
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import duckdb
 import numpy as np
@@ -14,12 +16,16 @@ import pandas as pd
 
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.requirement import Check, Failure, Fault, Requirement
-from subsurf_audit.store.reading import connect, select
+from subsurf_audit.store.reading import OverLimit, connect, select
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.study import Study
 
 RowCheck = Callable[[pd.DataFrame], Any]
 """Takes the table ``rows``. Returns whether the requirement holds: one boolean, or one for each row that it tests."""
+
+_HIDDEN_IN_TURN: tuple[Literal["value", "label"], ...] = ("value", "label")
+_BY_PATTERN_OR_POSITION = re.compile(r"columns\s*\(|#\d|\b(summarize|describe|unpivot|pivot)\b", re.IGNORECASE)
+"""A rule that picks its columns in these ways would mean something else without one of them."""
 
 FAULTS = {
     "support.sql.own": [
@@ -46,21 +52,33 @@ def requirements(study: Study, *, allow_python: bool, checks: Mapping[str, RowCh
 
 
 def _assert_sql(sql: str, audit: Audit, _: str) -> str:
+    """A rule gets labels and values together only if it needs both, and it is then a look at the errors."""
     audit.matched(*audit.study.products)
-    with connect(audit.store()) as connection:
-        try:
-            relation = select(connection, sql)
-        except duckdb.ParserException:
-            relation = select(connection, f"SELECT (\n{sql.rstrip(';')}\n) FROM rows")
-            if relation.types != ["BOOLEAN"]:
-                raise TypeError("the condition is not true or false") from None
+    try:
+        for without in () if _BY_PATTERN_OR_POSITION.search(sql) else _HIDDEN_IN_TURN:
+            with suppress(duckdb.BinderException), connect(audit.store(), without=[without]) as connection:
+                return _evaluate(connection, sql)
+        audit.errors_seen = True
+        with connect(audit.store()) as connection:
+            return _evaluate(connection, sql)
+    except OverLimit as error:
+        raise Failure(str(error)) from error
+
+
+def _evaluate(connection: duckdb.DuckDBPyConnection, sql: str) -> str:
+    try:
+        relation = select(connection, sql)
+    except duckdb.ParserException:
+        relation = select(connection, f"SELECT (\n{sql.rstrip(';')}\n) FROM rows")
         if relation.types != ["BOOLEAN"]:
-            ((found,),) = relation.count("*").fetchall()
-            if found:
-                raise Failure(f"The query should return nothing, and returned {found:,} rows")
-            return "The query returned no rows."
-        # Null is neither: a row where a product has no value cannot break a condition on that value.
-        ((tested, broken),) = relation.aggregate("count(#1), count(*) FILTER (NOT #1)").fetchall()
+            raise TypeError("the condition is not true or false") from None
+    if relation.types != ["BOOLEAN"]:
+        ((found,),) = relation.count("*").fetchall()
+        if found:
+            raise Failure(f"The query should return nothing, and returned {found:,} rows")
+        return "The query returned no rows."
+    # Null is neither: a row where a product has no value cannot break a condition on that value.
+    ((tested, broken),) = relation.aggregate("count(#1), count(*) FILTER (NOT #1)").fetchall()
     return _verdict(tested, broken)
 
 
@@ -76,6 +94,7 @@ def _call(check: RowCheck, audit: Audit, _: str) -> str:
     audit.matched(*audit.study.products)
     with connect(audit.store()) as connection:
         rows = connection.sql("FROM rows").df()
+    audit.errors_seen = True  # nothing shows which columns a function reads
     holds = np.asarray(check(rows))
     if holds.dtype != bool:
         raise TypeError("a check must return True or False, or one of them for each row")

@@ -53,7 +53,7 @@ def _family(audit: Audit, _: str) -> str:
 def _recomputed(audit: Audit, name: str) -> str:
     names = tuple(dict.fromkeys([audit.study.candidate, name]))
     reported = {each: audit.scores(each, *names) for each in names}
-    numbers = {each: list(audit.products()).index(each) for each in names}
+    numbers = {each: list(audit.products).index(each) for each in names}
     shared = " AND ".join(f"isfinite(value_{number})" for number in numbers.values())
     differing = []
     with connect(audit.store()) as connection:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, the_candidate, when
-from subsurf_contracts import catalogue
+from subsurf_contracts import known
 from subsurf_contracts.study import Windows
 
 REQUIREMENTS = Requirements()
@@ -51,7 +51,7 @@ def _windows(audit: Audit, _: str) -> str:
     evidence="declared",
 )
 def _fitted_before_test(audit: Audit, name: str) -> str:
-    fitted, test = audit.study.products[name].fitted_on, audit.study.windows.test
+    fitted, test = known.fitted_on(audit.study.products[name]), audit.study.windows.test
     if fitted is None:
         raise Failure(f"products.{name} has no fitted_on, so nothing shows that it has not seen the test window")
     if fitted.last >= test.first:
@@ -68,7 +68,7 @@ def _fitted_before_test(audit: Audit, name: str) -> str:
     evidence="declared",
 )
 def _truth_not_ingested(audit: Audit, name: str) -> str:
-    if ingests_truth(audit, name):
+    if known.ingests_truth(audit.study.products[name]):
         raise Failure(f"The candidate {name} ingests the test window's Argo floats (ingests_truth)")
     return f"{name} is not declared to ingest the test window's Argo."
 
@@ -86,9 +86,3 @@ def _analysis_window(audit: Audit, _: str) -> str:
     if (window := audit.study.products[name].window) is None:
         raise Failure(f'products.{name} has time = "analysis" and no window')
     return f"Each field of {name} stands for days {window[0]:+d} up to {window[1]:+d} around its stamp."
-
-
-def ingests_truth(audit: Audit, name: str) -> bool:
-    """What the study declares, or the catalogue knows: a study cannot talk a known reanalysis out of it."""
-    product = audit.study.products[name]
-    return product.ingests_truth or bool(product.product and catalogue.entry(product.product).ingests_truth)

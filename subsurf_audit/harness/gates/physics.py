@@ -5,17 +5,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from subsurf_audit.harness.audit import Audit
-from subsurf_audit.harness.gates.isolation import ingests_truth
-from subsurf_audit.harness.reader import ProductReader
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product, listed
 from subsurf_audit.labels import Labels
-from subsurf_contracts import catalogue, schemas
+from subsurf_audit.products.reading import show_files
+from subsurf_audit.products.resemblance import unlike_the_labels
+from subsurf_contracts import catalogue, known, schemas
+from subsurf_contracts.errors import ContractError
+from subsurf_contracts.quantities import TEMPERATURE
+from subsurf_contracts.sources import Source
 from subsurf_contracts.study import Study
 from subsurf_contracts.units import UnitError
 
 REQUIREMENTS = Requirements()
 
-# CF's plain sea_water_temperature is left out: providers put it on every kind.
 KINDS_BY_STANDARD_NAME = {
     "sea_water_potential_temperature": "potential",
     "sea_water_conservative_temperature": "conservative",
@@ -35,7 +37,7 @@ def require_possible(labels: Labels) -> None:
         try:
             schemas.validate(schemas.LABELS, rows)
         except schemas.SchemaError as error:
-            files = rows["file"][~rows["label"].between(*schemas.POSSIBLE_TEMPERATURE)].unique()
+            files = rows["file"][~rows["label"].between(*TEMPERATURE.possible)].unique()
             raise schemas.SchemaError(f"{error}, in {listed(files)}" if len(files) else error) from None
 
 
@@ -59,13 +61,31 @@ def _labels(audit: Audit, _: str) -> str:
     faults=[
         Fault("The study says kelvin, and the file °C", {"products.model.units": "kelvin"}),
         Fault("Neither the file nor the study gives units", {"products.model.units": None}, edit="strip_units"),
+        Fault("The file's units are psu, and the study says °C", {"products.model.units": "degC"}, "units_of_salinity"),
     ],
     subjects=each_product,
     reports=UnitError,
 )
 def _units(audit: Audit, name: str) -> str:
-    reader = audit.readers[name]
-    return f"{reader.where} is in {reader.unit()}."
+    reading = audit.readings[name]
+    return f"{reading.where} is in {reading.unit()}."
+
+
+@REQUIREMENTS.add(
+    "physics.quantity",
+    "No file of a product says that it holds something other than sea temperature.",
+    remedy="Set variable to the temperature itself or, if the values are that, correct the file's attributes.",
+    faults=[Fault("The field is named as an anomaly", edit="name_an_anomaly")],
+    subjects=each_product,
+)
+def _quantity(audit: Audit, name: str) -> str:
+    reading, quantity = audit.readings[name], audit.study.quantity
+    described = reading.opened().description
+    if quantity.is_something_else(described.standard_name, described.cell_methods):
+        stated = {"standard_name": described.standard_name, "cell_methods": described.cell_methods.strip()}
+        says = " and ".join(f"{key} {text!r}" for key, text in stated.items() if text)
+        raise Failure(f"{reading.where}: {described.variable!r} has {says}, so it is not {quantity.name}")
+    return f"{name} has no standard name or cell method that contradicts its being {quantity.name}."
 
 
 @REQUIREMENTS.add(
@@ -76,15 +96,37 @@ def _units(audit: Audit, name: str) -> str:
         Fault("Kelvin is declared as °C", edit="to_kelvin"),
         Fault("A fill value of −9999 is left unmasked", edit="unmasked_fill"),
         Fault("Missing cells are filled with zero", edit="zero_fill"),
+        Fault("Zeros below the seabed are converted to kelvin", {"products.model.units": None}, "zero_fill_in_kelvin"),
     ],
     subjects=each_product,
 )
 def _possible_values(audit: Audit, name: str) -> str:
-    reader = audit.readers[name]
-    if impossible := reader.celsius().impossible:
-        raise Failure(f"{reader.where}: {impossible}")
-    low, high = schemas.POSSIBLE_TEMPERATURE
+    reading = audit.readings[name]
+    if impossible := reading.estimates().impossible:
+        raise Failure(f"{reading.where}: {impossible}")
+    low, high = audit.study.quantity.possible
     return f"Every value of {name} that a label draws on lies between {low:g} and {high:g} °C, and none is a fill."
+
+
+@REQUIREMENTS.add(
+    "physics.resembles_labels",
+    "Depth by depth, a product's values are like the floats', within limits that any honest estimate meets.",
+    remedy="Give the temperature itself: undo any normalisation, add the climatology back to an anomaly, and check "
+    "variable, units and the order of the depths, in every file.",
+    faults=[
+        Fault("The predictions are still normalised", edit="normalise"),
+        Fault("A few days are anomalies", edit="some_days_are_anomalies"),
+        Fault("The levels are upside down", edit="turn_over"),
+    ],
+    subjects=each_product,
+)
+def _resembles_labels(audit: Audit, name: str) -> str:
+    reading, labels = audit.readings[name], audit.some_labels()
+    if reading.estimates().impossible:
+        raise ContractError(f"{name} has impossible values")
+    if unlike := unlike_the_labels(reading.estimates().values, labels.values, labels.depths, audit.study.quantity):
+        raise Failure(f"{reading.where}: {unlike}")
+    return f"{name} resembles the labels at each depth."
 
 
 @REQUIREMENTS.add(
@@ -102,15 +144,16 @@ def _possible_values(audit: Audit, name: str) -> str:
     subjects=each_product,
 )
 def _temperature_kind(audit: Audit, name: str) -> str:
-    reader = audit.readers[name]
-    kind = reader.product.temperature
-    for witness, stated in _stated_kinds(reader).items():
-        if stated not in (None, kind):
-            raise Failure(f"{reader.where} is declared {kind}, but {witness} says that it is {stated} temperature")
+    product, where = audit.study.products[name], audit.readings[name].where
+    kind, described = product.temperature, audit.readings[name].opened().description
+    witnesses = stated_kinds(product, described.standard_name, described.long_names)
+    for witness, stated in witnesses.items():
+        if stated != kind:
+            raise Failure(f"{where} is declared {kind}, but {witness} says that it is {stated} temperature")
     if kind == "in_situ":
         return f"{name} is declared in-situ, and its file does not say otherwise."
-    if reader.product.salinity is None:
-        raise Failure(f"{reader.where} is {kind} temperature, and has no salinity to convert it to in-situ")
+    if product.salinity is None:
+        raise Failure(f"{where} is {kind} temperature, and has no salinity to convert it to in-situ")
     return f"{name} is {kind} temperature, and is converted to in-situ by TEOS-10."
 
 
@@ -127,47 +170,50 @@ def _temperature_kind(audit: Audit, name: str) -> str:
     subjects=_each_with_salinity,
 )
 def _salinity_independent(audit: Audit, name: str) -> str:
-    reader = audit.readers[name]
-    source = reader.product.salinity
-    assert source is not None
-    if borrowed := reader.borrowed_salinity():
-        raise Failure(f"The salinity of {name} is that of the held-out Argo floats, or may be: {reader.show(borrowed)}")
-    owners = [other for other, each in audit.readers.items() if set(each.files) & set(reader.salinity_files)]
-    if (source.ingests_truth or any(ingests_truth(audit, other) for other in owners)) and not ingests_truth(
-        audit, name
-    ):
-        raise Failure(f"The salinity of {name} ({reader.show(reader.salinity_files)}) ingests the held-out floats")
-    return f"The salinity of {name} is a grid: {reader.show(reader.salinity_files)}."
+    study, files = audit.study, audit.inputs.files[f"products.{name}.salinity"]
+    if borrowed := audit.readings[name].borrowed_salinity:
+        shown = show_files(study, borrowed)
+        raise Failure(f"The salinity of {name} is that of the held-out Argo floats, or may be: {shown}")
+    owners = [
+        each for other, each in study.products.items() if set(audit.inputs.files[f"products.{other}"]) & set(files)
+    ]
+    sources = filter(None, [study.products[name].salinity, *owners])
+    if any(map(known.ingests_truth, sources)) and not known.ingests_truth(study.products[name]):
+        raise Failure(f"The salinity of {name} ({show_files(study, files)}) ingests the held-out floats")
+    return f"The salinity of {name} is a grid: {show_files(study, files)}."
 
 
 @REQUIREMENTS.add(
     "physics.conversion",
     "The salinity for a conversion is possible, and reaches the rows that the product predicts.",
-    remedy="Use practical salinity that covers the product's region and depths, with its fill_values declared.",
-    faults=[Fault("The salinity stops short of the deep levels", edit="shallow_salinity")],
+    remedy="Use a salinity that covers the product's region and depths, with its true units and its fill_values.",
+    faults=[
+        Fault("The salinity stops short of the deep levels", edit="shallow_salinity"),
+        Fault("Salinity in kg/kg is read as practical salinity", edit="salinity_as_a_fraction"),
+    ],
     subjects=_each_with_salinity,
 )
 def _conversion(audit: Audit, name: str) -> str:
-    reader = audit.readers[name]
-    where = f"The salinity of {name} ({reader.show(reader.salinity_files)})"
-    try:
-        salinity = reader.salinity()
-    except UnitError as error:
-        raise Failure(str(error)) from error
-    if salinity.impossible:
-        raise Failure(f"{where}: {salinity.impossible}")
+    reading = audit.readings[name]
+    if reading.salinity_problem:
+        raise Failure(str(reading.salinity_problem))
+    where = f"The salinity of {name} ({show_files(audit.study, audit.inputs.files[f'products.{name}.salinity'])})"
     matched = audit.matched(name)
-    predicted = (np.isfinite(reader.celsius().values) & matched.shared())[:, matched.scored].sum()
+    predicted = (np.isfinite(reading.estimates().values) & matched.shared())[:, matched.scored].sum()
     lost = predicted - matched.shared(name)[:, matched.scored].sum()
     found = f"{where} is missing at {lost:,} of the {predicted:,} rows that it predicts"
     if lost > (1 - audit.study.require.min_coverage) * predicted:
         raise Failure(f"{found}, more than require.min_coverage allows")
-    return f"{found}. Salinity ± 0.5 moves a converted value by at most {reader.salinity_sensitivity():.2g} °C."
+    most = reading.converted().salinity_sensitivity
+    return f"{found}. Salinity ± 0.5 moves a converted value by at most {most:.2g} °C."
 
 
-def _stated_kinds(reader: ProductReader) -> dict[str, str | None]:
-    entry, standard_name = reader.product.product, None if reader.is_table else reader.opened().standard_name
-    return {
-        f"the catalogue's entry {entry}": catalogue.entry(entry).temperature if entry else None,
-        f"its standard_name, {standard_name},": KINDS_BY_STANDARD_NAME.get(standard_name or ""),
+def stated_kinds(source: Source, standard_name: str, long_names: Iterable[str]) -> dict[str, str]:
+    """The kind of temperature that the catalogue and a field's names state, by which of them states it."""
+    kinds = {
+        f"its standard_name, {standard_name},": TEMPERATURE.kind_named(standard_name),
+        **{f"its long_name, {name!r},": TEMPERATURE.kind_named(name) for name in long_names},
     }
+    if source.product:
+        kinds[f"the catalogue's entry {source.product}"] = catalogue.entry(source.product).temperature
+    return {witness: kind for witness, kind in kinds.items() if kind}

@@ -5,9 +5,10 @@ from decimal import Decimal
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.lock import Lock, lock_file
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product, listed, when
+from subsurf_audit.matchup_tables import is_table
 from subsurf_contracts.errors import ContractError, InputError
-from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Published, half_a_unit
+from subsurf_contracts.units import UnitError
 from subsurf_manifests import verify
 
 REQUIREMENTS = Requirements()
@@ -28,7 +29,7 @@ def _lock(audit: Audit, _: str) -> str:
     name, lock = lock_file(audit.study).name, Lock.read(audit.study)
     if lock is None:
         raise Failure(f"The lock {name} is {'damaged' if lock_file(audit.study).exists() else 'absent'}")
-    if changes := lock.drift(audit.lock()):
+    if changes := lock.drift(audit.lock):
         raise Failure(f"The study has drifted from {name}: {listed(changes, most=20)}")
     return f"The study and {len(lock.inputs):,} inputs match {name}."
 
@@ -59,12 +60,12 @@ def _digests(audit: Audit, _: str) -> str:
 )
 def _sources_used(audit: Audit, _: str) -> str:
     unused = []
-    for reader in audit.readers.values():
-        product = reader.product
+    for name, product in audit.study.products.items():
+        key = f"products.{name}"
         if product.salinity and product.temperature == "in_situ":
-            unused.append(f"{reader.key}.salinity, since the temperature is in_situ")
-        if (product.truth_column or product.columns) and not reader.is_table:
-            unused.append(f"the columns of {reader.key}, since it is not a table")
+            unused.append(f"{key}.salinity, since the temperature is in_situ")
+        if (product.truth_column or product.columns) and not is_table(audit.inputs.files[key]):
+            unused.append(f"the columns of {key}, since it is not a table")
     if unused:
         raise Failure(f"Declared and never read: {'; '.join(unused)}")
     return f"All {len(audit.inputs.files)} declared sources have a use."
@@ -78,20 +79,28 @@ def _sources_used(audit: Audit, _: str) -> str:
     subjects=each_product,
 )
 def _one_field(audit: Audit, name: str) -> str:
-    reader = audit.readers[name]
+    reading = audit.readings[name]
+    if isinstance(reading.opened.error, UnitError):
+        raise ContractError(f"the units of {name} are not settled")
     try:
-        reader.table() if reader.is_table else reader.opened()
+        remarks = reading.opened().description.remarks
     except ContractError as error:
-        if reader.is_table:
-            audit.some_labels()
+        audit.some_labels()  # a table cannot be opened without them, which is not its fault
         raise Failure(str(error)) from error
-    found = f"{reader.where} gives one value for each place and time."
-    if reader.is_table:
-        table = reader.table()
-        found += f" {table.unmatched:,} of its {table.rows:,} rows belong to no profile with labels."
-        if table.other_depths:
-            found += f" It has depths that the study does not: {listed(map(depth_key, table.other_depths))} m."
-    return found
+    return " ".join([f"{reading.where} gives one value for each place and time.", *remarks])
+
+
+@REQUIREMENTS.add(
+    "provenance.plugins",
+    "A study that trains its candidate is audited with the pipeline's requirements.",
+    remedy="Install subsurf-audit with pip, which registers its pipeline, and run again.",
+    faults=[Fault("The pipeline's checks are not installed", {"members.mean.kind": "climatology"}, "hide_plugins")],
+    subjects=when(lambda study: study.members),
+)
+def _plugins(audit: Audit, _: str) -> str:
+    if "pipeline" not in audit.plugins:
+        raise Failure("The study declares members, and the plugin that checks them, pipeline, is not installed")
+    return "The plugin pipeline is installed, and has added its requirements."
 
 
 @REQUIREMENTS.add(
@@ -134,13 +143,15 @@ def _published(audit: Audit, _: str) -> str:
         rows = f"the rows that it shares with {published.against}" if published.against else "all of its own rows"
         if audit.study.comparators and not published.against:
             rows += ". If the headline is that of a contrast, name the comparator in published.against"
-        raise Failure(f"{audit.readers[published.product].where} does not reproduce {within}, on {rows}")
+        raise Failure(f"{audit.readings[published.product].where} does not reproduce {within}, on {rows}")
     return f"{published.product} reproduces {within}."
 
 
 def headline(audit: Audit, name: str, published: Published) -> float:
     """A product's J14 on the kind of rows that the published headline was scored on."""
-    return audit.scores(name, *filter(None, [published.against])).j14
+    j14 = audit.scores(name, *filter(None, [published.against])).j14
+    audit.errors_seen = True
+    return j14
 
 
 def tolerance(published: Published) -> float:

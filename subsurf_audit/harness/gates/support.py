@@ -77,7 +77,7 @@ def _brackets(audit: Audit, _: str) -> str:
 def _identical_rows(audit: Audit, name: str) -> str:
     pair = audit.study.candidate, name
     scored = audit.matched(*pair).shared(*pair).sum()
-    ours, theirs = (list(audit.products()).index(each) for each in pair)
+    ours, theirs = (list(audit.products).index(each) for each in pair)
     with connect(audit.store()) as connection:
         ((stored,),) = connection.execute(
             f"SELECT count(*) FROM stored WHERE finite_{ours} AND finite_{theirs}"
@@ -109,7 +109,8 @@ def _enough_rows(audit: Audit, name: str) -> str:
         if matched.scored[k] and shared[k] < least
     ]
     if short:
-        raise Failure(f"Scored depths with fewer than {least} rows for {' and '.join(names)}: {listed(short, most=14)}")
+        found = f"Scored depths with fewer than {least} rows for {' and '.join(names)}: {listed(short, most=14)}."
+        raise Failure(found + _remarks(audit, *names))
     return f"The thinnest scored depth has {shared[matched.scored].min():,} rows; the minimum is {least:,}."
 
 
@@ -131,9 +132,17 @@ def _coverage(audit: Audit, name: str) -> str:
         depths = listed(
             (f"{shares[k]:.1%} at {matched.keys[k]} m ({covered[k]:,} of {offered[k]:,})" for k in short), 5
         )
-        raise Failure(f"{audit.readers[candidate].where} covers under {least * 100:g}% of {whose}: {depths}")
+        found = f"{audit.readings[candidate].where} covers under {least * 100:g}% of {whose}: {depths}."
+        raise Failure(found + _remarks(audit, candidate))
     if not shares:
-        raise Failure(f"{audit.readers[name].where} has no rows at any scored depth, so there is nothing to cover")
+        raise Failure(f"{audit.readings[name].where} has no rows at any scored depth, so there is nothing to cover")
     return (
         f"{candidate} covers at least {min(shares.values()):.1%} of {whose} at each depth; it needs {least * 100:g}%."
+    )
+
+
+def _remarks(audit: Audit, *names: str) -> str:
+    """What the products' own files say of the rows that they lack."""
+    return "".join(
+        f" {name}: {remark}" for name in names for remark in audit.readings[name].opened().description.remarks
     )

@@ -55,13 +55,14 @@ def findings(results: Results) -> Iterator[Table]:
 
 
 def products(results: Results) -> Iterator[Table]:
-    """Each product as it was declared."""
+    """Each product as it was declared and read."""
     columns = [*text_columns("product", "role", "temperature", "time", "fitted_on", "ingests_truth")]
     columns += [Column("rows", "Rows", COUNT), Column("salinity_sensitivity", "Salinity ± 0.5", SCORE)]
+    columns += text_columns("read")
     rows = [
         [
             *(name, each.role, each.temperature, each.time, " to ".join(map(str, each.fitted_on or ()))),
-            *(each.ingests_truth, sum(each.rows_by_depth.values()), each.salinity_sensitivity),
+            *(each.ingests_truth, sum(each.rows_by_depth.values()), each.salinity_sensitivity, str(each.read or "")),
         ]
         for name, each in results.products.items()
     ]

@@ -1,0 +1,23 @@
+"""What a source has seen, by the study's word and the catalogue's. A study cannot deny what the catalogue says."""
+
+from subsurf_contracts import catalogue
+from subsurf_contracts.base import Days
+from subsurf_contracts.sources import Product, Source
+
+
+def ingests_truth(source: Source) -> bool:
+    """Whether it assimilates Argo."""
+    return source.ingests_truth or bool(source.product and catalogue.entry(source.product).ingests_truth)
+
+
+def uses_later_days(source: Source) -> bool:
+    """Whether a day's field draws on later observations."""
+    return source.uses_later_days or bool(source.product and catalogue.entry(source.product).uses_later_days)
+
+
+def fitted_on(product: Product) -> Days | None:
+    """The span of every day that is known to have shaped it."""
+    spans = [
+        days for days in (product.fitted_on, product.product and catalogue.entry(product.product).fitted_on) if days
+    ]
+    return Days(min(days.first for days in spans), max(days.last for days in spans)) if spans else None

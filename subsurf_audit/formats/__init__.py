@@ -1,0 +1,1 @@
+"""NetCDF and tables as files, and the times that they hold."""

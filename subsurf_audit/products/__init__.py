@@ -1,0 +1,1 @@
+"""A product, whatever its form, as values at the labels."""

@@ -1,0 +1,75 @@
+"""Converts a product to the kind of temperature that the floats measure, with a salinity that is not theirs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from subsurf_audit.arrays import Floats, Singles
+from subsurf_audit.grids import Grid, open_grid, sample
+from subsurf_audit.grids.timeline import Window
+from subsurf_audit.labels import Labels
+from subsurf_audit.matchup_tables import is_table
+from subsurf_audit.netcdf import open_netcdf
+from subsurf_audit.physics.teos import SALINITY_STEP, to_in_situ
+from subsurf_audit.products.fills import impossible_companions
+from subsurf_audit.products.gridded import places
+from subsurf_contracts import units
+from subsurf_contracts.errors import ContractError
+from subsurf_contracts.quantities import SALINITY
+from subsurf_contracts.sources import Source, TemperatureKind
+
+
+@dataclass(frozen=True)
+class Converted:
+    """A product as in-situ temperature."""
+
+    values: Floats
+    """°C at the labels, shape (profiles, depths), NaN where the product or its salinity has no value."""
+    salinity_sensitivity: float | None = None
+    """The most that a value at a label moves, in °C, when its salinity is moved by ±0.5."""
+
+
+def borrowed_from_floats(files: Sequence[Path], truth: Iterable[Path]) -> list[Path]:
+    """Those of a salinity's ``files`` that hold floats' own measurements: the truth's, or copies or tables of them."""
+    resolved = {file.resolve() for file in truth} if files else set()
+    return [file for file in files if file.resolve() in resolved or _holds_profiles(file)]
+
+
+def salinity_unit(grid: Grid, declared: str | None) -> str:
+    """The unit of a salinity. Absolute Salinity is in g/kg even where its units are written as a pure number."""
+    unit = units.resolve("salinity", stated=grid.units, declared=declared)
+    return "g_per_kg" if unit == "psu" and "absolute" in (grid.standard_name or "") else unit
+
+
+def read_salinity(source: Source, files: Sequence[Path], labels: Labels, window: Window | None, key: str) -> Singles:
+    """Practical salinity at the labels. An analysis without a window of its own takes the product's ``window``."""
+    grid = open_grid(source, files, key=key)
+    unit = salinity_unit(grid, source.units)
+    cells = sample(grid.with_window(window) if window and grid.lacks_window else grid, **places(labels))
+    if impossible := impossible_companions(cells, labels, SALINITY, unit, step=grid.step):
+        raise ContractError(impossible)
+    return units.to_standard(cells.values, unit, "salinity").astype(np.float32)
+
+
+def convert(celsius: Floats, kind: TemperatureKind, salinity: Singles, labels: Labels) -> Converted:
+    """Potential or Conservative temperature at the labels, as in-situ."""
+    at, values, most = places(labels), np.empty_like(celsius), 0.0
+    for block in labels.blocks():
+        place = {"depth": at["depths"], "lat": at["lat"][block, None], "lon": at["lon"][block, None]}
+        values[block], *others = (
+            to_in_situ(celsius[block], kind, salinity=np.maximum(salinity[block] + step, 0), **place)
+            for step in (0, -SALINITY_STEP, SALINITY_STEP)
+        )
+        for other in others:
+            moved = np.abs(other - values[block])
+            most = float(moved.max(initial=most, where=np.isfinite(moved + labels.values[block])))
+    return Converted(values, most)
+
+
+def _holds_profiles(file: Path) -> bool:
+    if file.suffix.lower() not in (".nc", ".nc4"):
+        return is_table([file])
+    with open_netcdf(file) as dataset:
+        return "platform_number" in {name.lower() for name in dataset.variables}

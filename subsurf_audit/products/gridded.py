@@ -1,0 +1,86 @@
+"""A product that is a field on a grid."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from subsurf_audit.arrays import Mask
+from subsurf_audit.grids import Grid, Sample, WindowFit, determine_window, sample
+from subsurf_audit.labels import Labels
+from subsurf_audit.products.source import Description
+from subsurf_contracts import units
+from subsurf_contracts.quantities import Quantity
+
+
+@dataclass(frozen=True, eq=False)
+class GridSource:
+    """A :class:`~subsurf_audit.products.source.ProductSource` that samples a grid."""
+
+    grid: Grid
+    quantity: Quantity
+    seed: int
+    """For the permutation test of an analysis window."""
+    window_fit: WindowFit | None = None
+    """The window of an analysis, where it had to be determined from the profiles."""
+
+    @cached_property
+    def description(self) -> Description:
+        grid, first = self.grid, self.grid.parts[0]
+        axes = {"lat": first.lat, "lon": first.lon, "depth": first.depth}
+        rules = dict.fromkeys(part.dating.rule for part in grid.parts if part.dating.rule)
+        holes = f"It has no nodes from {', or from '.join(grid.holes)}, and nothing is interpolated there."
+        return Description(
+            form="grid",
+            variable=first.variable,
+            units=grid.units,
+            axes={role: axis.name for role, axis in axes.items() if axis},
+            time=grid.timeline.kind.replace("_", " ") + (f", by {' and '.join(rules)}" if rules else ""),
+            standard_name=grid.standard_name or "",
+            long_names=tuple(dict.fromkeys(part.long_name for part in grid.parts if part.long_name)),
+            cell_methods=" ".join(dict.fromkeys(part.cell_methods for part in grid.parts)),
+            step=grid.step,
+            cell=float(max(np.diff(axis).max(initial=0) for axis in (grid.lat, grid.lon))),
+            simulated=grid.simulated,
+            remarks=(holes,) if grid.holes else (),
+        )
+
+    def matched_in_time(self, labels: Labels, unit: str) -> "GridSource":
+        if not self.grid.lacks_window:
+            return self
+        fit = determine_window(
+            self.grid,
+            **places(labels),
+            floats=labels.profiles["wmo"].to_numpy(),
+            labels=units.from_standard(labels.values, unit, self.quantity.dimension),
+            seed=self.seed,
+        )
+        return replace(self, grid=self.grid.with_window(fit.window), window_fit=fit)
+
+    def at_labels(self, labels: Labels) -> Sample:
+        return sample(self.grid, **places(labels))
+
+    def fixed_gaps(self, labels: Labels, gaps: Mask) -> Mask:
+        """A day that has no field, and a place that has no value in two other fields either, such as land."""
+        stamps, rows, at = self.grid.stamps, np.flatnonzero(gaps.any(axis=1)), places(labels)
+        if stamps is None or not len(rows):
+            return gaps
+        own = self.grid.fields_for(at["time"])
+        used = np.unique(own[own >= 0])
+        if len(used) < 2:
+            return gaps
+        fixed, always_missing = gaps.copy(), np.ones((len(rows), len(labels.depths)), dtype=bool)
+        # Fields that serve profiles, so that each is known to be there, taken from far apart in the record.
+        moments = {field: at["time"][np.argmax(own == field)] for field in used[[0, len(used) // 2, -1]]}
+        for moment in moments.values():
+            time = np.full(len(rows), moment)
+            elsewhen = sample(self.grid, lat=at["lat"][rows], lon=at["lon"][rows], time=time, depths=labels.depths)
+            always_missing &= np.isnan(elsewhen.values)
+        fixed[rows] &= always_missing | (own[rows] < 0)[:, None]
+        return fixed
+
+
+def places(labels: Labels) -> dict[str, Any]:
+    """The ``time``, ``lat``, ``lon`` and ``depths`` of the labels, as ``sample`` takes them."""
+    return {"depths": labels.depths} | {name: labels.profiles[name].to_numpy() for name in ("time", "lat", "lon")}

@@ -1,0 +1,48 @@
+"""A product that is a table of values at the floats."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from subsurf_audit.arrays import Mask
+from subsurf_audit.grids import Sample
+from subsurf_audit.labels import Labels
+from subsurf_audit.matchup_tables import TableValues
+from subsurf_audit.products.source import Description
+from subsurf_contracts.protocol import depth_key
+
+
+@dataclass(frozen=True, eq=False)
+class TableSource:
+    """A :class:`~subsurf_audit.products.source.ProductSource` over a table that has been joined to the labels."""
+
+    table: TableValues
+
+    @property
+    def description(self) -> Description:
+        table = self.table
+        remarks = [f"{table.unmatched:,} of its {table.rows:,} rows belong to no profile with labels."]
+        if table.other_depths:
+            remarks.append(
+                f"It has depths that the study does not: {', '.join(map(depth_key, table.other_depths[:8]))} m."
+            )
+        return Description(
+            form="table",
+            variable="",
+            units=table.units,
+            axes={},
+            time="each row names its profile",
+            remarks=tuple(remarks),
+        )
+
+    def matched_in_time(self, labels: Labels, unit: str) -> "TableSource":
+        return self
+
+    def at_labels(self, labels: Labels) -> Sample:
+        """A table's value is its own only neighbour."""
+        values = self.table.values
+        return Sample(values, *[values.astype(np.float32)] * 3)
+
+    def fixed_gaps(self, labels: Labels, gaps: Mask) -> Mask:
+        """A table does not show why a row is absent."""
+        return np.zeros_like(gaps)

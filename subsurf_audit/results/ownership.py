@@ -1,0 +1,78 @@
+"""Tells the reports that we wrote, and that nobody has edited since, from every other file.
+
+A run's folder keeps the digest of each report that was rendered from it. Reports in a format that has comments also
+end with their own digest, so they are still known when that folder is gone.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from subsurf_audit.jsonlines import require_no_link
+from subsurf_audit.results.file import written_by_a_run
+from subsurf_contracts.errors import InputError
+from subsurf_manifests.atomic import write_text
+
+RECORD = ".reports.json"
+
+_COMMENTS = {**dict.fromkeys((".html", ".md", ".xml", ".svg"), "<!-- {} -->"), ".tex": "% {}"}
+_SIGNATURE = re.compile(rb"(?:<!--|%) subsurf-audit ([0-9a-f]{64})(?: -->)?\n\Z")
+_LARGEST_REPORT = 1 << 28
+
+
+def signed(content: bytes, suffix: str) -> bytes:
+    """``content`` with its digest on a last line, if its format has comments."""
+    if suffix not in _COMMENTS:
+        return content
+    content = content.rstrip(b"\n") + b"\n\n"
+    digest = _digest(content.replace(b"\r\n", b"\n"))
+    return content + _COMMENTS[suffix].format(f"subsurf-audit {digest}").encode() + b"\n"
+
+
+def recorded_reports(run: Path) -> dict[Path, str]:
+    """The digest of each report that was rendered from the run in a folder."""
+    files = (written_by_a_run(run / RECORD) or {}).get("files", {})
+    return {Path(os.path.normpath(run.resolve() / path)): digest for path, digest in dict(files).items()}
+
+
+def record_reports(run: Path, contents: Iterable[tuple[Path, bytes]]) -> None:
+    """Add to that record. Its paths are relative, so it holds when the folder is moved, copied or checked out."""
+    digests = recorded_reports(run) | {located(file): _digest(content) for file, content in contents}
+    files = {os.path.relpath(path, run.resolve()): digest for path, digest in digests.items()}
+    # A run that cannot be written to cannot be replaced by another, so its reports need no record.
+    with suppress(OSError):
+        write_text(run / RECORD, json.dumps({"format": 1, "generator": "subsurf-audit", "files": files}))
+
+
+def located(file: Path) -> Path:
+    """The absolute path of ``file`` itself, even if it is a link."""
+    return file.parent.resolve() / file.name
+
+
+def is_unedited_report(file: Path, recorded: dict[Path, str]) -> bool:
+    """Whether ``file`` is a report exactly as we wrote it."""
+    if file.is_symlink() or not file.is_file() or file.stat().st_size > _LARGEST_REPORT:
+        return False
+    content = file.read_bytes()
+    with_plain_line_ends = content.replace(b"\r\n", b"\n")  # git changes them on checkout
+    if signature := _SIGNATURE.search(with_plain_line_ends[-100:]):
+        return signature[1].decode() == _digest(with_plain_line_ends[: -len(signature[0])])
+    return not {_digest(content), _digest(with_plain_line_ends)}.isdisjoint(recorded.values())
+
+
+def require_replaceable(file: Path, recorded: dict[Path, str]) -> None:
+    """Refuse a report's name if it is that of a link, or of a file with content that is not an unedited report."""
+    require_no_link(file)
+    if file.is_file() and file.stat().st_size and not is_unedited_report(file, recorded):
+        raise InputError(
+            f"{file} was not written from this run's folder, or has been edited since, so it is left alone. "
+            "Remove it, or choose another name."
+        )
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
