@@ -9,7 +9,7 @@ import numpy as np
 from subsurf_audit.arrays import Floats, Ints, Mask
 from subsurf_audit.grids.containers import Unusable, Variable
 from subsurf_audit.grids.packing import decimals, packing_of, unpacked
-from subsurf_audit.grids.roles import Role
+from subsurf_audit.grids.roles import Role, role_of_name
 from subsurf_audit.grids.stencils import holes, vertical_holes
 from subsurf_contracts.units import identify, is_absent, to_standard
 
@@ -64,6 +64,8 @@ def read_axis(role: Role, name: str, variable: Variable) -> tuple[str | None, Ax
         values, dims = _along_one_dimension(name, variable, values)
     units, positive = variable.text("units"), variable.text("positive").lower()
     is_named = bool(re.search("lat|lon", f"{name} {variable.text('standard_name')}".lower()))
+    # A bare x or y may hold degrees too, but not whole numbers of an integer type, nor ones that start like indices.
+    is_named |= bool(role_of_name(name) and values.dtype.kind == "f" and values.size and values.min() > 1)
     packed = values.astype(np.float64).tobytes()
     return (dims[0] if dims else None), _axis(role, name, packed, "" if is_absent(units) else units, positive, is_named)
 
@@ -117,7 +119,10 @@ def _axis(role: Role, name: str, packed: bytes, units: str, positive: str, is_na
     counts = not units and len(values) > 1 and bool((np.abs(np.diff(values)) == 1).all())
     if identify(units, "angle"):
         values = to_standard(values, units, "angle")
-    elif units or (not is_named and (_are_indices(values) or (counts and (values[0] % 1 == 0 or values.min() < 1)))):
+    elif units or (
+        not is_named
+        and (_are_indices(values) or (counts and values.min() >= 0 and (values[0] % 1 == 0 or values.min() < 1)))
+    ):
         found = f"is in {units!r}" if units else "has no units and seems to hold indices"
         raise Unusable(f"the axis {name!r} {found}, not degrees. Give it latitudes and longitudes, with units")
     order = np.argsort(values)

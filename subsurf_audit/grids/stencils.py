@@ -17,6 +17,9 @@ _HOLE = 1.75
 _VERTICAL_HOLE, _DEEPEST_HOLE = 3, 8
 """The same for levels, whose steps often double. The deepest has only a finer one beside it."""
 
+_NEVER_A_HOLE = 50
+"""Metres or dbar. The labels themselves are interpolated across this much."""
+
 
 class Stencil(NamedTuple):
     """Where ``inside``, a point's value is ``(1 - weight) * field[lower] + weight * field[upper]``.
@@ -51,7 +54,8 @@ def vertical_holes(levels: Floats) -> Mask:
     if len(steps) < 2:
         return np.zeros(len(steps), dtype=bool)
     beside = np.maximum(np.append(0, steps[:-1]), np.append(steps[1:], 0))
-    return np.asarray(steps > beside * np.append(np.full(len(steps) - 1, _VERTICAL_HOLE), _DEEPEST_HOLE))
+    factor = np.append(np.full(len(steps) - 1, _VERTICAL_HOLE), _DEEPEST_HOLE)
+    return np.asarray((steps > beside * factor) & (steps > _NEVER_A_HOLE))
 
 
 def stencil(axis: ArrayLike, points: ArrayLike, holes: Mask | None = None) -> Stencil:

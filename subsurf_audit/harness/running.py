@@ -14,7 +14,7 @@ from subsurf_audit.harness.lock import Lock, require_lock_replaceable
 from subsurf_audit.jsonlines import require_no_link
 from subsurf_audit.results.file import write_results
 from subsurf_audit.results.model import History, Results
-from subsurf_audit.results.wording import counted
+from subsurf_audit.results.wording import counted, withheld_lines
 from subsurf_audit.scheduler import use_scheduler
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
@@ -65,15 +65,15 @@ def run(
     if not out.exists():
         study = load_study(study)  # there is no run to set aside, and a mistyped path should leave no folder behind
     with folder.claimed(out, _report_files(reports)):
+        study = load_study(study)
+        require_not_input(study, _report_files(reports))
         if reports:
             from subsurf_audit.reports import check_targets, report
 
             check_targets(reports, out)
-        study = load_study(study)
         ledger.require_writable(study)
         if not locked:
             require_lock_replaceable(study)
-        require_not_input(study, _report_files(reports))
         with use_scheduler(scheduler), opened(study, window, scoring=True) as audit:
             results = _finish(audit, gated(audit, locked=locked, allow_python=allow_python, checks=checks), out, locked)
         if reports:
@@ -143,6 +143,7 @@ def _finish(audit: "Audit", results: Results, out: Path, locked: bool) -> Result
         stored = folder.place_store(rows, out)
     provenance = results.provenance.model_copy(update={"store": stored, **_study_file(study, out)})
     results = results.model_copy(update={**scores, "provenance": provenance})
+    results = results.model_copy(update={"notices": [*results.notices, *withheld_lines(results)]})
     write_results(results, out)
     return results
 

@@ -9,9 +9,11 @@ from subsurf_audit.results.robustness import AnalysisWindow
 from subsurf_audit.results.scores import ClaimOutcome, Contrast, Revision
 from subsurf_audit.robustness.survey import ladder, survey
 from subsurf_audit.statistics.contrasts import Matched
+from subsurf_audit.statistics.doubts import RESTS_ON_GAPS, Doubts, find_doubts, without_doubtful_wins
+from subsurf_audit.statistics.gaps import judge_gaps
 from subsurf_audit.statistics.hazards import implied_displacement, score_hazards
 from subsurf_contracts.protocol import depth_key
-from subsurf_contracts.study import Claim, Study
+from subsurf_contracts.study import Claim
 
 
 def score(audit: Audit) -> dict[str, Any]:
@@ -19,14 +21,14 @@ def score(audit: Audit) -> dict[str, Any]:
     study, labels = audit.study, audit.labels()
     matched = audit.matched(*study.products)
     family = {name: study.family.get(name, ()) for name in study.comparators}
-    contrasts = matched.contrasts(study.candidate, family, study.statistics)
+    contrasts, doubts = _earned_contrasts(audit, matched, study.candidate, family)
     alone = {name: matched.scores(name) for name in study.products}
     scores: dict[str, Any] = {
         "scores": alone,
         "contrasts": contrasts,
         "claims": [_judge_claim(name, claim, contrasts[claim.beats]) for name, claim in study.claims.items()],
         "findings": findings(audit),
-        "revision": _revision(study, matched, family),
+        "revision": _revision(audit, matched, family),
         "displacement": {name: implied_displacement(matched, name, own) for name, own in alone.items()},
         "analysis_windows": {
             name: AnalysisWindow.model_validate(fit, from_attributes=True)
@@ -40,14 +42,43 @@ def score(audit: Audit) -> dict[str, Any]:
             study,
             matched,
             contrasts,
+            doubts=doubts,
             profiles=labels.profiles,
             float_ids=audit.floats[1],
             flag_one=labels.extras["flag_one"],
             nearest=lambda name: audit.readings[name].from_nearest_cell(),
         )
     if study.hazards.score:
-        scores["hazards"] = score_hazards(study, matched, labels.extras["hazards"])
+        scores["hazards"] = score_hazards(study, matched, labels.extras["hazards"], _overall(contrasts, doubts))
     return scores
+
+
+def _earned_contrasts(
+    audit: Audit, matched: Matched, candidate: str, family: dict[str, tuple[str, ...]]
+) -> tuple[dict[str, Contrast], dict[str, Doubts]]:
+    """The contrasts of ``candidate`` without the wins that are in doubt, and the doubts."""
+    labels, scored, statistics = audit.labels(), matched.scored, audit.study.statistics
+    contrasts, gaps = matched.contrasts(candidate, family, statistics), {}
+    lacking = matched.shared() & ~matched.shared(candidate) & scored
+    fixed = audit.readings[candidate].source().fixed_gaps(labels, lacking)
+    for name in family if (lacking & ~fixed).any() else ():
+        ours, theirs = (matched.products[each][:, scored] - matched.labels[:, scored] for each in (candidate, name))
+        if found := judge_gaps(ours, theirs, fixed[:, scored], *labels.profiles[["lat", "lon"]].to_numpy().T):
+            gaps[name] = found
+    precision = {name: reading.estimates().precision for name, reading in audit.readings.items()}
+    doubts = find_doubts(
+        matched, candidate, contrasts, precision=precision, gaps=gaps, family=family, statistics=statistics
+    )
+    return {name: without_doubtful_wins(contrast, doubts[name]) for name, contrast in contrasts.items()}, doubts
+
+
+def _overall(contrasts: dict[str, Contrast], doubts: dict[str, Doubts]) -> dict[str, str]:
+    """For each comparator, a doubt that reaches beyond single depths. Merely not winning on J14 is none."""
+    return {
+        name: reason
+        for name, contrast in contrasts.items()
+        if (reason := doubts[name].get("j14")) and (reason != RESTS_ON_GAPS or "j14" in contrast.withheld)
+    }
 
 
 def _judge_claim(name: str, claim: Claim, contrast: Contrast) -> ClaimOutcome:
@@ -68,13 +99,14 @@ def _judge_claim(name: str, claim: Claim, contrast: Contrast) -> ClaimOutcome:
     )
 
 
-def _revision(study: Study, matched: Matched, family: dict[str, tuple[str, ...]]) -> Revision | None:
+def _revision(audit: Audit, matched: Matched, family: dict[str, tuple[str, ...]]) -> Revision | None:
+    study = audit.study
     if study.published is None or study.published.product == study.candidate:
         return None
     pair = study.candidate, study.published.product
     after, before = (matched.scores(name, *pair, *filter(None, [study.published.against])) for name in pair)
     others = {name: members for name, members in family.items() if name not in pair}
-    now, then = (matched.contrasts(name, others, study.statistics) for name in pair)
+    now, then = (_earned_contrasts(audit, matched, name, others)[0] for name in pair)
     return Revision(
         shipped=pair[1],
         j14_change=after.j14 - before.j14,

@@ -14,6 +14,7 @@ from subsurf_contracts.errors import InputError
 
 __all__ = ["Contents", "Variable", "open_netcdf", "read_netcdf"]
 
+_ERROR_PAGES = (b"<!doctype html", b"<html", b"error {")
 _REMEDY = "Download or write it again."
 
 
@@ -71,8 +72,8 @@ def _dataset(path: Path, start: bytes) -> netCDF4.Dataset:
             raise InputError(f"{path} is empty. {_REMEDY}") from error
         if start.startswith((b"CDF"[: len(start)], b"\x89HDF"[: len(start)])):
             raise InputError(f"{path} is truncated or damaged. {_REMEDY}") from error
-        if start.lstrip().lower().startswith((b"<", b"error")):
-            raise InputError(f"{path} is not a NetCDF file, and may be a server's error page. {_REMEDY}") from error
+        if start.lstrip().lower().startswith(_ERROR_PAGES):  # what any other file starts with may be private
+            raise InputError(f"{path} is not a NetCDF file but an error page: {repr(start)[1:]}. {_REMEDY}") from error
         raise InputError(
             f"{path} is not a NetCDF file. Unpack it if it is an archive; or save a grid with its coordinates as "
             "NetCDF, Zarr or .npz, and a table as CSV or Parquet."

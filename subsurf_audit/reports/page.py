@@ -16,7 +16,7 @@ _TONES = {
     **dict.fromkeys(("win", "passed"), "good"),
     **dict.fromkeys(("behind", "failed"), "bad"),
     **dict.fromkeys(("missing", "declared"), "warn"),
-    "ahead, not shown": "open",
+    "ahead, not significant": "open",
 }
 
 

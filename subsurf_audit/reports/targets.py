@@ -44,7 +44,7 @@ def target_files(paths: Paths) -> list[Path]:
     return [target.file for target in parse_targets(paths)]
 
 
-def check_targets(paths: Paths, run: Path) -> None:
+def check_targets(paths: Paths, run: Path = Path("run")) -> None:
     """Raise ``InputError`` for an unknown suffix, or a file that cannot or must not be written from the folder ``run``.
 
     Nothing is created. Which of a pattern's files are due is not known until there are results.

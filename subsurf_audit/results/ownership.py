@@ -1,13 +1,14 @@
 """Tells the reports that we wrote, and that nobody has edited since, from every other file.
 
-A run's folder keeps the digest of each report that was rendered from it. Reports in a format that has comments also
+A run's folder keeps the digest of each report that was rendered from it. Reports in every format but CSV also
 end with their own digest, so they are still known when that folder is gone.
 """
 
 import hashlib
 import json
 import os
-import re
+import struct
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -19,18 +20,23 @@ from subsurf_manifests.atomic import write_text
 
 RECORD = ".reports.json"
 
-_COMMENTS = {**dict.fromkeys((".html", ".md", ".xml", ".svg"), "<!-- {} -->"), ".tex": "% {}"}
-_SIGNATURE = re.compile(rb"(?:<!--|%) subsurf-audit ([0-9a-f]{64})(?: -->)?\n\Z")
+_COMMENTS = {
+    **dict.fromkeys((".html", ".md", ".xml", ".svg"), "<!-- {} -->"),
+    **dict.fromkeys((".tex", ".pdf"), "% {}"),
+}
+_END_OF_PNG = 12
 _LARGEST_REPORT = 1 << 28
 
 
 def signed(content: bytes, suffix: str) -> bytes:
-    """``content`` with its digest on a last line, if its format has comments."""
+    """``content`` with its digest in a closing comment, if its format has comments."""
+    if suffix == ".png":
+        chunk = b"tEXtComment\0subsurf-audit " + _digest(content).encode()
+        comment = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        return content[:-_END_OF_PNG] + comment + content[-_END_OF_PNG:]
     if suffix not in _COMMENTS:
         return content
-    content = content.rstrip(b"\n") + b"\n\n"
-    digest = _digest(content.replace(b"\r\n", b"\n"))
-    return content + _COMMENTS[suffix].format(f"subsurf-audit {digest}").encode() + b"\n"
+    return content + b"\n" + _COMMENTS[suffix].format(f"subsurf-audit {_digest(content)}").encode() + b"\n"
 
 
 def recorded_reports(run: Path) -> dict[Path, str]:
@@ -57,11 +63,13 @@ def is_unedited_report(file: Path, recorded: dict[Path, str]) -> bool:
     """Whether ``file`` is a report exactly as we wrote it."""
     if file.is_symlink() or not file.is_file() or file.stat().st_size > _LARGEST_REPORT:
         return False
-    content = file.read_bytes()
-    with_plain_line_ends = content.replace(b"\r\n", b"\n")  # git changes them on checkout
-    if signature := _SIGNATURE.search(with_plain_line_ends[-100:]):
-        return signature[1].decode() == _digest(with_plain_line_ends[: -len(signature[0])])
-    return not {_digest(content), _digest(with_plain_line_ends)}.isdisjoint(recorded.values())
+    content, suffix = file.read_bytes(), file.suffix.lower()
+    added = len(signed(b"", suffix))
+    for each in (content, content.replace(b"\r\n", b"\n")):  # git may change the line ends on checkout
+        end = len(each) - (_END_OF_PNG if suffix == ".png" else 0)
+        if _digest(each) in recorded.values() or (added and signed(each[: end - added] + each[end:], suffix) == each):
+            return True
+    return False
 
 
 def require_replaceable(file: Path, recorded: dict[Path, str]) -> None:

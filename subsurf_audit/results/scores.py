@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 def member_title(member: str) -> str:
@@ -14,7 +14,7 @@ def verdict(difference: float, bound: float | str) -> str:
     """A few words on a margin, from its bound or the reason that it has none. Only a win is ever shown to hold."""
     if isinstance(bound, str):
         return f"no verdict: {bound}"
-    return "win" if bound > 0 else "ahead, not shown" if difference > 0 else "behind"
+    return "win" if bound > 0 else "ahead, not significant" if difference > 0 else "behind"
 
 
 class Record(BaseModel):
@@ -51,6 +51,8 @@ class Contrast(Record):
     wins: list[str]
     no_verdict: dict[str, str]
     """The reason, for each member that has no bound."""
+    withheld: dict[str, str] = Field(default_factory=dict)
+    """Those of them whose bound was above zero, but which are in doubt for that reason."""
 
     def verdict(self, member: str) -> str:
         """A few words on one depth, or on ``"j14"``."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from subsurf_audit.results.model import GATES, LabelCounts, Outcome, Results
-from subsurf_audit.results.scores import ClaimOutcome, Finding
+from subsurf_audit.results.scores import ClaimOutcome, Finding, member_title
 from subsurf_audit.wording import counted as counted
 
 # Control characters, those that XML forbids, and those that reorder the text around them.
@@ -64,6 +64,16 @@ def departure_lines(results: Results) -> list[str]:
         f"Departs from the protocol: {each.key} is {each.study}, not {each.protocol}."
         for each in results.protocol.departures
     ]
+
+
+def withheld_lines(results: Results) -> list[str]:
+    """Each win that a bound would support, and that is withheld all the same."""
+    lines = []
+    for name, contrast in (results.contrasts or {}).items():
+        for reason in dict.fromkeys(contrast.withheld.values()):
+            members = ", ".join(member_title(key) for key, why in contrast.withheld.items() if why == reason)
+            lines.append(f"A win over {name} is withheld at {members}: {reason}.")
+    return lines
 
 
 def cautions(results: Results) -> list[str]:

@@ -13,6 +13,7 @@ from subsurf_audit.results.scores import Contrast, Scores
 from subsurf_audit.robustness import protocols
 from subsurf_audit.statistics.bounds import FloatSums
 from subsurf_audit.statistics.contrasts import Matched
+from subsurf_audit.statistics.doubts import Doubts
 from subsurf_contracts.study import Study
 
 SEASONS = ("December to February", "March to May", "June to August", "September to November")
@@ -25,6 +26,7 @@ def survey(
     matched: Matched,
     contrasts: Mapping[str, Contrast],
     *,
+    doubts: Mapping[str, Doubts],
     profiles: pd.DataFrame,
     float_ids: list[str],
     flag_one: Floats,
@@ -33,7 +35,7 @@ def survey(
     """Robustness by comparator. ``nearest`` gives a product's values from the nearest cell."""
     headline = _sums(study, matched)
     others = {
-        key: _bounded(study, matched, title, sums, counted)
+        key: _bounded(study, matched, title, sums, counted, doubts)
         for key, title, sums, counted in _protocols(study, matched, headline, flag_one, nearest)
     }
     lat, lon = profiles["lat"].to_numpy(), profiles["lon"].to_numpy()
@@ -96,13 +98,17 @@ def _sums(study: Study, matched: Matched) -> Sums:
     return {name: matched.sums(study.candidate, name) for name in study.comparators}
 
 
-def _bounded(study: Study, matched: Matched, title: str, sums: Sums, counted: Sums) -> dict[str, Variant]:
+def _bounded(
+    study: Study, matched: Matched, title: str, sums: Sums, counted: Sums, doubts: Mapping[str, Doubts]
+) -> dict[str, Variant]:
     variants = {}
     for name, bounds in matched.bounds(sums, study.family, study.statistics).items():
         variant = _variant(study, title, sums[name], counted[name])
         if variant.difference is not None:
-            wins = [member for member, bound in zip(matched.members, bounds.lower, strict=True) if bound > 0]
-            lower = float(bounds.lower[-1]) if np.isfinite(bounds.lower[-1]) else None
+            above = [member for member, bound in zip(matched.members, bounds.lower, strict=True) if bound > 0]
+            wins = [member for member in above if member not in doubts[name]]
+            has_bound = np.isfinite(bounds.lower[-1]) and ("j14" in wins or "j14" not in above)
+            lower = float(bounds.lower[-1]) if has_bound else None
             variant = variant.model_copy(update={"lower_bound": lower, "wins": wins})
         variants[name] = variant
     return variants

@@ -1,5 +1,7 @@
 """Scores hazard indicators against those of the floats' full-resolution profiles."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from subsurf_audit.arrays import Floats
@@ -26,10 +28,13 @@ def observed_hazards(study: Study, levels: Levels) -> Floats:
     return _indicators(study, celsius, depth, max_gap=True)
 
 
-def score_hazards(study: Study, matched: Matched, observed: Floats) -> dict[str, HazardScores]:
+def score_hazards(
+    study: Study, matched: Matched, observed: Floats, doubts: Mapping[str, str]
+) -> dict[str, HazardScores]:
     """Errors and bounds for each indicator. They are a family of their own, studentised because their units differ.
 
-    A product's column is its values at the profile's labels: the ones that the gates have passed.
+    A product's column is its values at the profile's labels: the ones that the gates have passed. There is no win
+    over a comparator for which ``doubts`` gives a reason.
     """
     estimated = {
         name: _indicators(study, np.where(matched.shared(name), values, np.nan), matched.depths, max_gap=False)
@@ -54,13 +59,15 @@ def score_hazards(study: Study, matched: Matched, observed: Floats) -> dict[str,
             zip(errors(study.candidate, name), errors(name, study.candidate), strict=True)
         ):
             if ours and theirs:
-                lower = float(bounds.lower[k]) if np.isfinite(bounds.lower[k]) else None
+                lower = float(bounds.lower[k]) if np.isfinite(bounds.lower[k]) else why_no_verdict(bounds, k)
+                if bounds.lower[k] > 0 and name in doubts:
+                    lower = doubts[name]
                 contrasts[k][name] = HazardContrast(
                     candidate=ours,
                     comparator=theirs,
                     difference=bounds.difference[k],
-                    lower_bound=lower,
-                    verdict=verdict(bounds.difference[k], why_no_verdict(bounds, k) if lower is None else lower),
+                    lower_bound=None if isinstance(lower, str) else lower,
+                    verdict=verdict(bounds.difference[k], lower),
                 )
     alone = {name: errors(name, name) for name in estimated}
     return {

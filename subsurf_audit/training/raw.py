@@ -169,6 +169,7 @@ def _require_possible(origin: Origin, raw: Raw, grid: Grid) -> None:
         wrong.append(zero)
     if wrong:
         raise ContractError(
-            f"{origin.key} ({grid.files[0].name}, {raw.days}) holds {wrong[0]:.9g} where no sea would, in {raw.unit}. "
+            f"{origin.key} ({grid.files[0].name}, {raw.days}) holds {wrong[0]:.9g}, which is no sea's value in {raw.unit}"
+            f"{' over so many cells' if wrong[0] == zero else ''}. "
             f"If it means missing, add it to {origin.key}.fill_values; otherwise correct the units."
         )

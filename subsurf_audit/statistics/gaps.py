@@ -1,0 +1,154 @@
+"""Whether a margin could come from the rows that the candidate leaves out.
+
+Leaving out one's worst 3% of rows lowers an RMSE by a tenth or more. Lee's trimming bound (2009) would let the
+comparator drop as many of its own worst rows, but that also wipes out true wins when the gaps are harmless. Two sharper
+questions are asked instead:
+
+1. Do the gaps follow the errors? They do if the comparator's error is unusually large there, since products share most
+   of their error, or if the candidate's errors stop at a sharp ceiling. Nothing then bounds what it would have scored.
+2. Does the win survive if the comparator may filter as the candidate may have? Whatever the candidate dropped for its
+   error was larger than what it kept. So the comparator's rows and profiles above that size go too, from both products,
+   up to twice the number it lacks. Gaps at random set no such ceiling, and then few rows go. This is skipped
+   where the comparator's errors at the gaps already rule out a filter.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from subsurf_audit.arrays import Floats, Ints, Mask
+
+_HARD = 0.7
+"""Gaps follow the errors when the comparator's error there ranks above this on average, where 0.5 is chance."""
+
+_CHANCE, _SURE = 2.5, 3.0
+"""In standard errors: what may still be chance, and what is beyond it."""
+
+_NEIGHBOURS, _MOSTLY = 8, 0.6
+"""Gaps form a mask when the nearest row to this share of them is a gap too. A filter's gaps mostly lie alone."""
+
+_SHOULDER, _FEWEST_CUT_OFF = 0.75, 12
+"""Tails are compared from this quantile, and fewer rows than this beyond a ceiling may be chance."""
+
+_CEILING_RANK = 2
+"""The candidate's second largest error is its ceiling, since a filter's own measure of error may differ from ours."""
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """What one contrast's gaps mean for its verdicts."""
+
+    follow_errors: Mask
+    """For each depth, whether the gaps lie where errors are large: its own, or all of them taken together."""
+    filtered: Mask
+    """(profiles, depths): the shared rows that the comparator would lose to a filter like the candidate's."""
+
+
+def judge_gaps(ours: Floats, theirs: Floats, fixed: Mask, lat: Floats, lon: Floats) -> Gaps | None:
+    """Judge the rows where the comparator has an error, ``theirs``, and the candidate's, ``ours``, is NaN.
+
+    Both are (profiles, depths). ``fixed`` marks the gaps that cannot depend on an error. With no others, ``None``.
+    """
+    ours, theirs = np.abs(ours), np.abs(theirs)
+    offered = np.isfinite(theirs)
+    shared = offered & np.isfinite(ours)
+    gaps = offered & ~shared & ~fixed
+    if not gaps.any():
+        return None
+    gaps &= ~_under_a_mask(gaps, offered, shared, lat, lon)
+    if not gaps.any():
+        return None
+    ours, theirs = np.where(shared, ours, np.nan), np.where(shared | gaps, theirs, np.nan)
+    lost_whole = gaps.any(axis=1, keepdims=True) & ~shared.any(axis=1, keepdims=True)
+    rows, profiles = _View(ours, theirs, gaps), _View(_profile_errors(ours), _profile_errors(theirs), lost_whole)
+    follow_errors = np.array([rows.is_hard(np.s_[:, [k]]) for k in range(gaps.shape[1])])
+    if rows.is_hard() or profiles.is_hard():
+        follow_errors[:] = True
+    if not follow_errors.any() and rows.is_unfiltered() and profiles.is_unfiltered():
+        return None
+    if rows.is_cut_off() or profiles.is_cut_off():
+        follow_errors[:] = True
+    return Gaps(follow_errors, (rows.above_ceiling() | profiles.above_ceiling()) & shared)
+
+
+@dataclass(frozen=True)
+class _View:
+    """Absolute errors of the rows at each depth, or of whole profiles, in columns."""
+
+    ours: Floats
+    theirs: Floats
+    gaps: Mask
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """The comparator's errors within each column, from 0 to 1."""
+        return pd.DataFrame(self.theirs).rank(pct=True).to_numpy()
+
+    def is_hard(self, columns: Any = np.s_[:]) -> bool:
+        """Whether the comparator does much worse at the gaps than elsewhere, and beyond chance."""
+        gaps = self.gaps[columns]
+        return bool(gaps.any() and self.ranks[columns][gaps].mean() > max(_HARD, 0.5 + _SURE * _standard_error(gaps)))
+
+    def is_unfiltered(self) -> bool:
+        """Whether the gaps look like chance, and clearly unlike the candidate's worst rows would to the comparator."""
+        if not self.gaps.any():
+            return True
+        worst = pd.DataFrame(self.ours).rank(ascending=False, method="first").to_numpy() <= self.gaps.sum(axis=0)
+        at_gaps, error = self.ranks[self.gaps].mean(), _standard_error(self.gaps)
+        return bool(worst.any() and at_gaps < min(0.5 + _CHANCE * error, self.ranks[worst].mean() - _SURE * error))
+
+    def is_cut_off(self) -> bool:
+        """Whether, in most columns, the candidate's errors stop short of the comparator's tail by a third of its gaps.
+
+        The comparator's are first scaled to the candidate's, so that merely being better is no sign of a filter.
+        """
+        cut = []
+        for k, kept, ceiling in self._ceilings():
+            ours, theirs = (np.quantile(each[kept, k], _SHOULDER) for each in (self.ours, self.theirs))
+            beyond = (self.theirs[kept, k] * ours > ceiling * theirs).sum()
+            cut.append(beyond >= max(_FEWEST_CUT_OFF, self.gaps[:, k].sum() / 3))
+        return sum(cut) > len(cut) / 2
+
+    def above_ceiling(self) -> Mask:
+        """In each column, the comparator's largest errors above the candidate's, at most two for each gap."""
+        above = np.zeros(self.gaps.shape, dtype=bool)
+        for k, kept, ceiling in self._ceilings():
+            larger = kept[self.theirs[kept, k] > ceiling]
+            above[larger[np.argsort(-self.theirs[larger, k])[: 2 * self.gaps[:, k].sum()]], k] = True
+        return above
+
+    def _ceilings(self) -> Iterator[tuple[int, Ints, float]]:
+        """Each column that has gaps, with the candidate's rows in it and its ceiling."""
+        for k in np.flatnonzero(self.gaps.any(axis=0)).tolist():
+            if len(kept := np.flatnonzero(np.isfinite(self.ours[:, k]))) >= _CEILING_RANK:
+                yield k, kept, np.partition(self.ours[kept, k], -_CEILING_RANK)[-_CEILING_RANK]
+
+
+def _under_a_mask(gaps: Mask, offered: Mask, shared: Mask, lat: Floats, lon: Floats) -> Mask:
+    """Gaps that lie among other gaps, where most do, as under a coastal mask. A coast is hard, but no filter."""
+    from scipy.spatial import KDTree
+
+    north, east = np.radians(lat), np.radians(lon)
+    points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+    rows, among_gaps, beside_gaps = np.flatnonzero(gaps.any(axis=1)), np.zeros_like(gaps), np.zeros_like(gaps)
+    near = KDTree(points, balanced_tree=False).query(points[rows], k=range(2, min(_NEIGHBOURS, len(points)) + 1))[1]
+    for k in range(gaps.shape[1]):
+        has_row, is_gap = offered[near, k], offered[near, k] & ~shared[near, k]
+        among_gaps[rows, k] = (is_gap & (has_row.cumsum(axis=1) == 1)).any(axis=1)
+        beside_gaps[rows, k] = is_gap.any(axis=1)
+    return beside_gaps if among_gaps[gaps].mean() > _MOSTLY else np.zeros_like(gaps)
+
+
+def _profile_errors(errors: Floats) -> Floats:
+    """Each profile's mean squared error, as one column."""
+    count = np.isfinite(errors).sum(axis=1, keepdims=True)
+    return np.asarray(np.nansum(errors**2, axis=1, keepdims=True) / np.where(count, count, np.nan))
+
+
+def _standard_error(gaps: Mask) -> float:
+    """Of a mean of ranks that are drawn by chance. The rows of one profile are not independent, so profiles count."""
+    return float((12 * gaps.any(axis=1).sum()) ** -0.5)
