@@ -1,18 +1,17 @@
 """Reads chosen columns of a table, a block of rows at a time."""
 
 from collections.abc import Iterator, Mapping
-from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from subsurf_audit.tabular.cells import Cells, tidy
 from subsurf_audit.tabular.dates import parse_times
 from subsurf_audit.tabular.header import Column, Header, reading
 from subsurf_audit.tabular.numbers import NumberReader
+from subsurf_audit.tabular.text_rows import TextRows
 from subsurf_contracts.errors import InputError
 
 MAX_ROWS = 20_000_000
@@ -28,7 +27,7 @@ def read_columns(header: Header, wanted: Mapping[str, tuple[Column, Kind]]) -> d
     # Numbers grow in place: a list of blocks would stay resident after it had been joined.
     parts: dict[str, Any] = {field: bytearray() if kind == "number" else [] for field, (_, kind) in wanted.items()}
     with reading(header.path):
-        for block in _blocks(header, list(dict.fromkeys(column for column, _ in wanted.values()))):
+        for block in _blocks(header, wanted):
             parsed = numbers.parse({column: block[column] for column, kind in wanted.values() if kind == "number"})
             for field, (column, kind) in wanted.items():
                 parts[field] += parsed[column].tobytes() if kind == "number" else [block[column].dictionary_encode()]
@@ -57,11 +56,14 @@ def _joined(header: Header, column: Column, kind: Kind, parts: Any) -> Cells:
     return pd.Categorical.from_codes(merged.astype(np.int32)[codes], values, validate=False)
 
 
-def _blocks(header: Header, columns: list[Column]) -> Iterator[dict[Column, Any]]:
+def _blocks(header: Header, wanted: Mapping[str, tuple[Column, Kind]]) -> Iterator[dict[Column, Any]]:
     if header.path.stat().st_size > MAX_BYTES:
         raise InputError(f"{header.path} is over {MAX_BYTES >> 30} GiB, the limit for a table. Split it into several.")
+    columns = list(dict.fromkeys(column for column, _ in wanted.values()))
+    counted = [column for column, kind in wanted.values() if kind != "text"]
+    blocks = TextRows(header, columns, counted, _BLOCK_BYTES) if header.separator else _parquet_blocks(header, columns)
     rows = 0
-    for block in (_text_blocks if header.separator else _parquet_blocks)(header, columns):
+    for block in blocks:
         rows += len(block[0])
         require_size(header.path, rows)
         yield dict(zip(columns, block, strict=True))
@@ -75,41 +77,3 @@ def _parquet_blocks(header: Header, columns: list[Column]) -> Iterator[list[Any]
         for batch in file.iter_batches(columns=[column.title for column in columns]):
             arrays = [batch[column.title] for column in columns]
             yield [cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells for cells in arrays]
-
-
-def _text_blocks(header: Header, columns: list[Column]) -> Iterator[list[Any]]:
-    from pyarrow import csv
-
-    names = [str(column.position) for column in columns]
-    with pa.input_stream(header.path) as stream:
-        stream.read(header.start)
-        if not stream.read(1):
-            return
-    with pa.input_stream(header.path) as stream:
-        stream.read(header.start)
-        batches = csv.open_csv(
-            stream,
-            csv.ReadOptions(
-                column_names=[str(column.position) for column in header.columns],
-                block_size=_BLOCK_BYTES,
-                use_threads=False,
-            ),
-            csv.ParseOptions(delimiter=header.separator, newlines_in_values=True, invalid_row_handler=_skip_remarks),
-            csv.ConvertOptions(
-                include_columns=names, column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True
-            ),
-        )
-        for batch in batches:
-            filled = reduce(pc.or_, (cells.is_valid() for cells in batch.columns))
-            repeats_header = pc.equal(batch[0], columns[0].title).fill_null(False)
-            yield batch.filter(pc.and_not(filled, repeats_header)).columns
-
-
-def _skip_remarks(row: Any) -> str:
-    """A row of the wrong length is a blank line or a remark, unless it starts as a row of data might."""
-    text = row.text.strip(' \t",;|')
-    return (
-        "skip"
-        if not text or text[0] == "#" or (row.actual_columns == 1 and text[0] not in "+-.0123456789")
-        else "error"
-    )

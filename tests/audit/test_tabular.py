@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,6 +39,12 @@ def read(folder, content, name="table.csv"):
         CLEAN.replace("id,when,x", '"ID",When (UTC), X '),
         CLEAN.replace("\nb", "\n\n,,\n   \n# checked\nb") + ",,\nExported by hand\n",
         CLEAN.replace("\nb", "\nid,when,x\nb"),
+        CLEAN.replace("\nb", '\n\ufeff"id","when","x"\r\nb'),
+        CLEAN.replace("\nb", "\nid,when,x\nb").replace("x\n", "x\n,UTC,m\n"),
+        "Made by run 3, again\n" + CLEAN.replace("\nb", "\nMade by run 3, again\nid,when,x\nb"),
+        CLEAN.replace("\nb", "\n# checked twice, by eye, in 2023\nb") + "Exported on 12 Jan 2024 by run 3",
+        CLEAN.removesuffix("\n"),
+        "id,when,x,note\n" + 'a,2023-01-31 12:30:00,1234.5,"two lines,\nof 5"" text"\nb,2023-02-01,,a 5" pipe\n',
         CLEAN.replace("a,", "b'a   ',"),
         "# " + CLEAN.replace("00,\n", "00,nan\n").replace(" ", "T").replace(",", " "),
         "Table of x by id and when\nrun 3,,\n\n" + CLEAN,
@@ -127,3 +135,99 @@ def test_equal_rows_share_a_number(rows):
     distinct = list(dict.fromkeys(rows))
     assert number.tolist() == [distinct.index(row) for row in rows]
     assert first.tolist() == [rows.index(row) for row in distinct]
+
+
+def long_table(rows=300, form="{:.4f}"):
+    x = np.random.default_rng(0).uniform(4, 30, rows)
+    lines = [f"f{row % 7},2023-01-{row % 28 + 1:02},ok,{form.format(x[row])}\n" for row in range(rows)]
+    return ["id,when,note,x\n", *lines], np.array([float(form.format(each)) for each in x])
+
+
+@pytest.fixture(params=[97, 1 << 20], ids=["many blocks", "one block"])
+def _any_blocks(request, monkeypatch):
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", request.param)
+
+
+@pytest.mark.usefixtures("_any_blocks")
+@pytest.mark.parametrize("at", [3, 250])
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("id,when,x,note", "differ from the header"),
+        ("x,note,when,id", "differ from the header"),
+        ("ID,When,Note,X", "differ from the header"),
+        ("id,when,other,x", "differ from the header"),
+        ("id,when,note,x (K)", "differ from the header"),
+        ("buoy,day,remark,y", "differ from the header"),
+        ("# id,when,x,note", "differ from the header"),
+        ("# id when x note", "differ from the header"),
+        ("id;when;x;note", "differ from the header"),
+        ("id,when,x", "differ from the header"),
+        ('f1,2023-01-31,"odd,3.5', "opens a quote"),
+        ('f1,2023-01-31,ok,"3.5', "opens a quote"),
+        ('"remark', "opens a quote"),
+        ('f1,2023-01-31,"odd,3.5\nf2,2023-01-31,ok,4.5\nf3,2023-01-31,5",5.5', "opens a quote"),
+        ("f1;2023-01-31;7;3.5", "Expected 4 columns, got 1"),
+        ("f1 2023-01-31 7 3.5", "Expected 4 columns, got 1"),
+        ("\0\0\0\0", "Expected 4 columns, got 1"),
+        ("# 1,2023-01-31,ok,3.5", "holds a row of data"),
+        ("# 1,2023-01-31,ok,3.5,4.5", "holds a row of data"),
+    ],
+)
+def test_a_line_that_could_hide_or_rename_rows_is_named(tmp_path, line, cause, at):
+    lines, _ = long_table()
+    with pytest.raises(InputError, match=rf"table\.csv: line {at + 1} .*{cause}"):
+        read(tmp_path, "".join([*lines[:at], line + "\n", *lines[at:]]))
+
+
+@pytest.mark.parametrize(
+    "above", ["id,x,y\n1,2,3\n", "id;x;y\n1;2;3\n", "made by hand\n7,2023-01-31,3.5\n"], ids=["fewer", "other", "none"]
+)
+def test_rows_above_the_header_are_not_taken_for_a_title(tmp_path, above):
+    with pytest.raises(InputError, match="line 2 is a row of data, but the header is further down"):
+        read(tmp_path, above + CLEAN)
+
+
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_a_quote_that_the_last_line_opens_is_an_error(tmp_path, ending):
+    with pytest.raises(InputError, match=r"line 3 .*opens a quote"):
+        read(tmp_path, 'id,x,note\na,1,ok\nb,2,"odd' + ending)
+
+
+@pytest.mark.usefixtures("_any_blocks")
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
+def test_notes_of_several_lines_and_repeated_headers_lose_no_row(tmp_path, line_break):
+    lines, x = long_table()
+    noted = "".join(
+        line.replace("ok", '"seen twice,\nand ""fine"""') + lines[0] * (at % 9 == 1) for at, line in enumerate(lines)
+    )
+    np.testing.assert_array_equal(read(tmp_path, noted.replace("\n", line_break))["x"], x)
+
+
+@pytest.mark.usefixtures("_any_blocks")
+@pytest.mark.parametrize("rows", [6, 300])
+def test_a_file_cut_within_its_last_line_is_an_error(tmp_path, rows):
+    lines, x = long_table(rows)
+    whole = "".join(lines)
+    np.testing.assert_array_equal(read(tmp_path, whole[:-1])["x"], x)
+    for lost in range(2 if rows > 20 else 3, len(lines[-1]) - (rows < 20)):  # six rows cannot show one lost digit
+        with pytest.raises(InputError, match=rf"line {rows + 1} .*was cut short"):
+            read(tmp_path, whole[:-lost])
+
+
+@pytest.mark.parametrize("last", ["28", "28.5", "9.25", ""])
+def test_a_table_typed_by_hand_needs_no_last_line_break(tmp_path, last):
+    cells = ["28.41", "28.3", "27", "", "9.5"] * 8
+    table = "id,x\n" + "\n".join(f"a,{cell}" for cell in [*cells, last])
+    np.testing.assert_array_equal(read(tmp_path, table)["x"], [float(cell or "nan") for cell in [*cells, last]])
+
+
+@pytest.mark.parametrize("lost", [1, 8, 200])
+def test_a_cut_archive_is_an_error(tmp_path, lost):
+    with pytest.raises(InputError, match=r"table\.csv\.gz.*Truncated"):
+        read(tmp_path, gzip.compress("".join(long_table()[0]).encode())[:-lost], "table.csv.gz")
+
+
+def test_a_title_and_a_row_of_units_must_agree(tmp_path):
+    with pytest.raises(InputError, match=r"'x \(psu\)' has the unit 'degC' below it"):
+        read(tmp_path, "id,x (psu)\n,degC\na,1\n")
