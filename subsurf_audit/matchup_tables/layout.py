@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from types import MappingProxyType
-from typing import Literal
+from typing import Literal, get_args
 
+from subsurf_audit.matchup_tables.names import is_bookkeeping, is_observation, mentions_observations
 from subsurf_audit.tabular import Column, Header, plain, read_header
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.units import identify
+from subsurf_contracts.units import Quantity, identify
 
 _KEYS = {
     "wmo": "wmo|wmo(id|number|floatid)|platform(number|code|id)?|(argo)?float(id|number|wmo)?|argoid",
@@ -22,10 +23,8 @@ _KEYS = {
     "lon": "(lon|long|lng|longitude)(deg|e)?",
     "depth": "(depth|z)(m|metres|meters)?",
 }
-_OBSERVED = re.compile(r"(^|_)(true|truth|obs|observed|observations?|argo|labels?|target|actual|measured)(_|$)")
-_NOT_TEMPERATURE = re.compile(
-    r"^$|(^|_)(unnamed|index|id|row|profile|split|fold|file|mode|region|basin|season|year|month|day|date|time"
-    r"|qc|flag|pres|pressure|psal|sal|salinity|seabed|above|below|err|error|diff|residual|bias|rmse|std|sigma)(_|$)"
+_NEEDS_KEYS = (
+    'It needs wmo and cycle, or time, lat and lon, in a UTF-8 header; name others as in columns = { wmo = "buoy" }.'
 )
 _NUMBER = re.compile(r"(\d+(?:[.,]\d+)?)( ?m(?![a-z]))?", re.IGNORECASE)
 
@@ -42,9 +41,17 @@ class Field:
 
     @property
     def units(self) -> set[str]:
-        """The spellings of its units in the header. In a wide table, brackets may hold the depth instead."""
-        stated = {column.units for column in self.columns if column.units}
-        return {units for units in stated if not self.depths or not _NUMBER.search(units)}
+        """The spellings of its units in the header, known or not. In a wide table, brackets may hold the depth too."""
+        if not self.depths:
+            return {column.units for column in self.columns if column.units}
+        return {_without_depth(column, depth) for column, depth in zip(self.columns, self.depths, strict=True)} - {""}
+
+    @property
+    def bare_name(self) -> str:
+        """Its name without brackets that hold a unit: ``pred (K)`` is ``pred``, and ``T (obs)`` is ``t_obs``."""
+        first = self.columns[0]
+        has_unit = any(identify(first.units, quantity) for quantity in get_args(Quantity))
+        return first.name if has_unit and not self.depths else plain(self.name)
 
 
 @dataclass(frozen=True)
@@ -58,16 +65,34 @@ class TableLayout:
     fields: tuple[Field, ...]
 
     @property
+    def numeric(self) -> tuple[Field, ...]:
+        """The fields that hold numbers, as far as the first rows show."""
+        words = self.header.words
+        return tuple(field for field in self.fields if any(each.position not in words for each in field.columns))
+
+    @property
+    def numeric_names(self) -> tuple[str, ...]:
+        """Their names, and those of a wide table's columns of numbers that are neither keys nor at a depth."""
+        placed = {*self.keys.values(), *(column for field in self.fields for column in field.columns)}
+        others = (each for each in self.header.columns if each not in placed and each.position not in self.header.words)
+        return (*(field.name for field in self.numeric), *(each.title for each in others if each.title))
+
+    @property
     def truths(self) -> tuple[str, ...]:
-        """The fields whose names say that they were observed."""
-        return tuple(field.name for field in self.fields if _OBSERVED.search(plain(field.name)))
+        """The fields whose names say that they were observed, and nothing else."""
+        return tuple(field.name for field in self.numeric if is_observation(field.bare_name))
+
+    @property
+    def possible(self) -> tuple[Field, ...]:
+        """The fields that could be meant as the estimate."""
+        return tuple(
+            field for field in self.numeric if field.name not in self.truths and not is_bookkeeping(field.bare_name)
+        )
 
     @property
     def values(self) -> tuple[str, ...]:
-        """The fields that may be estimates."""
-        numeric = (field for field in self.fields if field.columns[0].position not in self.header.words)
-        names = (field.name for field in numeric if field.name not in self.truths)
-        return tuple(name for name in names if name == "*" or not _NOT_TEMPERATURE.search(plain(name)))
+        """Of the possible fields, those whose names do not mention observations."""
+        return tuple(field.name for field in self.possible if not mentions_observations(field.name))
 
     def field(self, name: str, *, key: str) -> Field:
         """The field that ``name`` stands for: its name, or for a wide table a pattern such as ``pred_{depth}m``."""
@@ -97,14 +122,14 @@ def inspect_table(path: Path, columns: Mapping[str, str] = MappingProxyType({}))
     if not header.columns:
         raise InputError(f"{path} is empty. Write the table again.")
     found = _keys(header.columns, columns)
+    # A study can name any file as a table, so nothing of a file is shown until it has proved to be one.
+    if header.separator and not (found and header.heads_data) and len(_keys(header.columns, {})) < 2:
+        raise InputError(f"{path} has no header that says which profile a row belongs to. {_NEEDS_KEYS}")
     has = f"Its columns are: {', '.join(repr(column.title[:40]) for column in header.columns[:40])}."
     if absent := [key for key in columns if key not in found]:
         raise InputError(f"{path} has no column {columns[absent[0]]!r}, which columns.{absent[0]} names. {has}")
     if not any(needed <= found.keys() for needed in ({"wmo", "cycle"}, {"wmo", "time"}, {"time", "lat", "lon"})):
-        raise InputError(
-            f"{path} does not say which profile a row belongs to. It needs wmo and cycle, or time, lat and lon, in a "
-            f'UTF-8 header; name others as in columns = {{ wmo = "buoy" }}. {has}'
-        )
+        raise InputError(f"{path} does not say which profile a row belongs to. {_NEEDS_KEYS} {has}")
     for key, (first, *others) in found.items():
         if others:
             raise InputError(
@@ -154,6 +179,19 @@ def _by_depth(columns: Sequence[Column]) -> list[Field]:
     return fields
 
 
+def _without_depth(column: Column, depth: float) -> str:
+    """The units of a wide table's column: none in ``pred (5 m)``, and ``psu`` in ``pred (5 m, psu)``."""
+    units = column.units or ""
+    beside_units = column.title.removesuffix(f"({units})").removesuffix(f"[{units}]")
+    if any(_metres(match) == depth for match in _NUMBER.finditer(beside_units)):
+        return units
+    return _NUMBER.sub(lambda match: "" if _metres(match) == depth else match[0], units).strip(" ,;:=@")
+
+
+def _metres(number: re.Match[str]) -> float:
+    return float(number[1].replace(",", "."))
+
+
 def _readings(column: Column, *, spelt: bool = False) -> list[tuple[str, float]]:
     title = re.sub(
         r"[(\[][^(\[]*[)\]]$", lambda at: "" if identify(at[0][1:-1], "temperature") else at[0], column.title
@@ -164,5 +202,5 @@ def _readings(column: Column, *, spelt: bool = False) -> list[tuple[str, float]]
         name = "_".join(
             filter(None, (side.strip(" _-.@()[]") for side in (title[: match.start()], title[match.end() :])))
         )
-        readings.append((name if spelt else plain(name), float(match[1].replace(",", "."))))
+        readings.append((name if spelt else plain(name), _metres(match)))
     return readings

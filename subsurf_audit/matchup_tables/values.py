@@ -9,13 +9,14 @@ import pandas as pd
 
 from subsurf_audit.arrays import Floats, Ints
 from subsurf_audit.labels.table import Labels
+from subsurf_audit.matchup_tables.choosing import choose_fields, require_same_fields, stated_units
 from subsurf_audit.matchup_tables.joining import UNMATCHED, describe, match
 from subsurf_audit.matchup_tables.layout import Field, TableLayout, inspect_table
 from subsurf_audit.progress import track
 from subsurf_audit.tabular import Cells, Column, Kind, distinct_rows, float_ids, read_columns, texts
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import Product
-from subsurf_contracts.units import UnitError, identify, to_standard
+from subsurf_contracts.units import identify, to_standard
 
 DEPTH_TOLERANCE = 0.01
 """Metres within which a table's depth is one of the study's. A table is never interpolated."""
@@ -32,8 +33,15 @@ class TableValues:
     """(P, K), aligned with the labels; NaN where the table has none."""
     truth: Floats | None
     """The same for the product's ``truth_column``."""
+    variable: str
+    """The column that ``values`` came from, or the name that a wide table's columns share, as the header spells it."""
+    keys: dict[str, str]
+    """The header that was read for each of wmo, cycle, direction, time, lat, lon and depth that the table has.
+
+    Where files spell one differently, it lists their spellings with commas between them.
+    """
     units: str | None
-    """As the header states them."""
+    """As the headers state them, whether or not that is a unit of temperature."""
     rows: int
     """The table's rows."""
     unmatched: int
@@ -48,12 +56,13 @@ def read_matchups(product: Product, files: Sequence[Path], labels: Labels, *, ke
     """The values of ``product``, whose ``files`` are tables, at the labels. ``key`` names the product in messages."""
     laid = {"value": np.full(labels.values.shape, np.nan)}
     laid |= {"truth": np.full(labels.values.shape, np.nan)} if product.truth_column else {}
-    units: dict[str, str] = {}
+    tables = [inspect_table(path, product.columns) for path in files]
+    chosen = [(table, choose_fields(table, product, key)) for table in tables]
+    units = stated_units(chosen, key)
+    require_same_fields(chosen, key)
     claimed, depths, rows, unmatched, stray = [], [], 0, 0, ""
-    for path in track(files, f"Reading {key}", total=len(files)):
-        table = inspect_table(path, product.columns)
-        fields = _fields(table, product, key)
-        units |= {identify(each, "temperature") or each: each for field in fields.values() for each in field.units}
+    for table, fields in track(chosen, f"Reading {key}", total=len(files)):
+        path = table.header.path
         cells = read_columns(table.header, _wanted(table, fields))
         profiles, first_stray = _profiles(table, cells, labels)
         stray = stray or first_stray
@@ -72,9 +81,6 @@ def read_matchups(product: Product, files: Sequence[Path], labels: Labels, *, ke
                     claimed.append(pd.DataFrame({"depth": np.broadcast_to(depth, profile.shape), **columns}).dropna())
         rows, unmatched = rows + len(profiles), unmatched + int((profiles == UNMATCHED).sum())
 
-    known = [spelling for spelling in units.values() if identify(spelling, "temperature")]
-    if len(known) > 1:
-        raise UnitError(f"{key}: the table's columns are in different units: {', '.join(known)}. Convert them to one.")
     if not rows:
         raise InputError(f"{key}: {files[0]} has a header and no rows. Write the table again.")
     stated = np.unique(np.concatenate(depths))
@@ -91,7 +97,9 @@ def read_matchups(product: Product, files: Sequence[Path], labels: Labels, *, ke
     return TableValues(
         values=laid["value"],
         truth=laid.get("truth"),
-        units=next(iter(known or units.values()), None),
+        variable=chosen[0][1]["value"].name,
+        keys=_keys_used(tables),
+        units=units,
         rows=rows,
         unmatched=unmatched,
         other_depths=tuple(other.tolist()),
@@ -99,18 +107,12 @@ def read_matchups(product: Product, files: Sequence[Path], labels: Labels, *, ke
     )
 
 
-def _fields(table: TableLayout, product: Product, key: str) -> dict[str, Field]:
-    truth = table.field(product.truth_column, key=f"{key}.truth_column") if product.truth_column else None
-    if product.variable:
-        value = table.field(product.variable, key=f"{key}.variable")
-    elif len(choices := [name for name in table.values if not truth or name != truth.name]) == 1:
-        value = table.field(choices[0], key=key)
-    else:
-        names = ", ".join(map(repr, choices or [field.name for field in table.fields]))
-        raise InputError(f"{key}.variable is needed to say which of these in {table.header.path} to score: {names}.")
-    if value == truth:
-        raise InputError(f"{key}: variable and truth_column are both {value.name!r}.")
-    return {"value": value} | ({"truth": truth} if truth else {})
+def _keys_used(tables: Sequence[TableLayout]) -> dict[str, str]:
+    titles: dict[str, dict[str, None]] = {}
+    for table in tables:
+        for name, column in table.keys.items():
+            titles.setdefault(name, {})[column.title] = None
+    return {name: ", ".join(each) for name, each in titles.items()}
 
 
 def _wanted(table: TableLayout, fields: dict[str, Field]) -> dict[str, tuple[Column, Kind]]:
@@ -167,10 +169,15 @@ def _by_depth(
 
 def _metres(depth: Floats, table: TableLayout) -> Floats:
     column = table.keys["depth"]
-    try:
-        metres = to_standard(depth, column.units or "m", "length")
-    except UnitError as error:
-        raise UnitError(f"{table.header.path}: the column {column.title!r} must be a depth: {error}.") from error
+    if column.units and not identify(column.units, "length"):
+        where = f"{table.header.path}: the column {column.title!r} must be a depth"
+        if identify(column.units, "pressure"):
+            raise InputError(
+                f"{where}, but {column.units!r} is a pressure, and 1000 dbar is about 992 m. Give the estimates at the "
+                "study's depths in metres. If they are already, correct the unit in the header."
+            )
+        raise InputError(f"{where}, but {column.units!r} is not a known length. State its unit as m, cm, mm or km.")
+    metres = to_standard(depth, column.units or "m", "length")
     return metres if (metres > 0).any() else np.abs(metres)  # heights, which are negative below the surface
 
 

@@ -92,7 +92,8 @@ def test_keys_are_recognised_or_declared(read, rows, labels):
         read(table)
     found = read(table, columns={"cycle": "dive"})
     np.testing.assert_array_equal(found.values, labels.values + 0.25)
-    assert found.units == "°C"
+    assert (found.variable, found.units) == ("T (°C)", "°C")
+    assert found.keys == {"wmo": "WMO Float ID", "cycle": "Dive", "direction": "direction", "depth": "Depth [cm]"}
 
 
 @pytest.mark.parametrize(
@@ -217,7 +218,7 @@ def test_units_in_the_header_must_agree_and_depth_is_no_pressure(read, rows):
     table = rows[[*BY_CYCLE, "depth", "pred"]]
     with pytest.raises(UnitError, match="different units"):
         read(table.rename(columns={"pred": "pred (K)"}), table.rename(columns={"pred": "pred (degC)"}))
-    with pytest.raises(UnitError, match="must be a depth"):
+    with pytest.raises(InputError, match=r"must be a depth, but 'dbar' is a pressure.*depths in metres"):
         read(table.rename(columns={"depth": "depth (dbar)"}))
 
 
@@ -231,3 +232,95 @@ def test_a_header_alone_shows_the_layout(tmp_path):
 def test_tables_are_told_from_grids_by_name():
     assert is_table([Path("a.CSV"), Path("b.parquet")])
     assert not is_table([Path("a.nc")])
+
+
+def named(rows, layout, estimate, *others):
+    """A table whose ``estimate`` is right and whose other columns are not."""
+    rows = rows.assign(**{estimate: rows["pred"]}, **dict.fromkeys(others, rows["label"]))
+    if layout == "long":
+        return rows[[*BY_CYCLE, "depth", estimate, *others]]
+    return widen(rows, **{name: name + "_{:g}m" for name in (estimate, *others)})
+
+
+AWKWARD = ["pred_bias_corrected", "pred_day_1", "no_salinity", "temp_fold_3", "residual", "sigma", "model_id"]
+
+
+@pytest.mark.parametrize("layout", ["long", "wide"])
+@pytest.mark.parametrize("rival", ["clim", "TEMP"])
+@pytest.mark.parametrize("name", [*AWKWARD, "with_argo", "obs_assimilated", "target_model"])
+def test_no_word_in_a_name_hands_the_scoring_to_another_column(read, rows, labels, name, rival, layout):
+    table = named(rows, layout, name, "obs", rival)
+    with pytest.raises(InputError, match=f"variable is needed.*'{name}', '{rival}'"):
+        read(table)
+    found = read(table, variable=name)
+    np.testing.assert_array_equal(found.values, labels.values + 0.25)
+    assert found.variable == name
+
+
+@pytest.mark.parametrize("layout", ["long", "wide"])
+@pytest.mark.parametrize("name", AWKWARD)
+def test_the_only_possible_column_needs_no_naming(read, rows, labels, name, layout):
+    found = read(named(rows, layout, name, "y_true", "Obs Temp", "error", "salinity").assign(note="run 3.5", year=2023))
+    np.testing.assert_array_equal(found.values, labels.values + 0.25)
+    assert found.variable == name
+
+
+@pytest.mark.parametrize("layout", ["long", "wide"])
+@pytest.mark.parametrize("name", ["obs", "Tobs", "ytrue", "ArgoTemp", "TEMP_ADJUSTED", "obs_smoothed", "gt"])
+def test_a_column_named_as_observed_is_never_scored_unasked(read, rows, name, layout):
+    with pytest.raises(InputError, match=f"variable is needed.*like an observation.*'{name}'"):
+        read(named(rows, layout, name))
+
+
+@pytest.mark.parametrize(("layout", "name"), [("long", "T (obs)"), ("wide", "T_argo")])
+def test_a_short_variable_does_not_reach_an_observation(read, rows, layout, name):
+    with pytest.raises(InputError, match="named as observed"):
+        read(named(rows, layout, name), variable="T")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("form", ["tensor({})", "[{}]", "np.float32({})", "{} °C"])
+def test_wrapped_numbers_are_named_and_not_passed_over(read, rows, form, suffix):
+    table = rows[[*BY_CYCLE, "depth"]].assign(pred=rows["pred"].round(1).map(form.format))
+    with pytest.raises(InputError, match=r"'pred' holds '.*29\.2.*', which is not a number"):
+        read(table, suffix=suffix)
+    with pytest.raises(InputError, match=r"variable is needed.*'pred', 'clim'"):
+        read(table.assign(clim=20.0), suffix=suffix)
+
+
+@pytest.mark.parametrize(
+    ("layout", "names", "variable"),
+    [("long", ("pred", "clim"), None), ("wide", ("net_a", "net_b"), "net"), ("wide", ("pred", "pred_std"), "pred")],
+)
+def test_every_file_of_a_product_gives_the_same_column(read, rows, layout, names, variable):
+    halves = (rows[rows["profile"] < 2], rows[rows["profile"] >= 2])
+    with pytest.raises(InputError, match=rf"'{names[0]}' in .*table0\.csv, but '{names[1]}' in .*table1\.csv"):
+        read(*(named(half, layout, name) for half, name in zip(halves, names, strict=True)), variable=variable)
+
+
+def test_files_may_spell_one_column_in_their_own_ways(read, rows, labels):
+    table = rows[[*BY_CYCLE, "depth", "pred"]]
+    found = read(table[:20], table[20:].rename(columns={"pred": "Pred (degC)", "wmo": "float_id"}))
+    np.testing.assert_array_equal(found.values, labels.values + 0.25)
+    assert (found.variable, found.units, found.keys["wmo"]) == ("pred", "degC", "wmo, float_id")
+
+
+@pytest.mark.parametrize("units", ["psu", "normalised", "1e-3"])
+def test_unknown_units_are_not_absent_units(read, rows, units):
+    long = rows[[*BY_CYCLE, "depth", "pred"]]
+    odd, celsius = (long.rename(columns={"pred": f"pred ({each})"}) for each in (units, "degC"))
+    for tables in ((odd, celsius), (celsius, odd)):
+        with pytest.raises(UnitError, match=f"different units.*'{units}'"):
+            read(*tables)
+    assert read(odd.assign(**{"obs (degC)": 20.0}), truth_column="obs").units == units
+    for pattern in (f"pred_{{:g}}m ({units})", f"pred ({{:g}} m, {units})"):
+        assert read(widen(rows, pred=pattern)).units == units
+
+
+@pytest.mark.parametrize("content", ["SECRET\n", "user,SECRET\nme,1\n", "the date SECRET\nis not told\n"])
+@pytest.mark.parametrize("columns", [{}, {"wmo": "the", "cycle": "date"}])
+def test_a_file_that_is_no_table_is_not_quoted(tmp_path, content, columns):
+    (tmp_path / "a.txt").write_text(content)
+    with pytest.raises(InputError, match="has no header") as error:
+        inspect_table(tmp_path / "a.txt", columns)
+    assert "SECRET" not in str(error.value)
