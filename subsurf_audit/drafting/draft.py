@@ -13,13 +13,13 @@ import tomlkit
 from subsurf_audit.argo.levels import Arrays, join
 from subsurf_audit.drafting.gridded import GridSource, sources
 from subsurf_audit.drafting.patterns import written
-from subsurf_audit.drafting.products import draft_products
+from subsurf_audit.drafting.products import draft_products, unused_columns
 from subsurf_audit.drafting.questions import MARK, Ask, Interview, put, remark
 from subsurf_audit.drafting.survey import Survey, survey
 from subsurf_audit.grids.axes import lon_axis
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.loading import parse_study
-from subsurf_contracts.paths import find
+from subsurf_contracts.paths import find, shown
 from subsurf_contracts.study import Study
 from subsurf_contracts.units import identify
 from subsurf_manifests import atomic
@@ -36,6 +36,8 @@ class Draft:
     """The keys that are marked TODO. The study does not load until each is filled in."""
     unused: dict[Path, str]
     """Each file that has no place in it, with the reason."""
+    unused_columns: dict[Path, tuple[str, ...]]
+    """For each table that it uses, the columns of numbers that are named like something other than an estimate."""
 
 
 def draft_study(
@@ -58,6 +60,9 @@ def draft_study(
 
     document, windows, truth = tomlkit.document(), tomlkit.table(), tomlkit.table()
     remark(document, "Drafted by `audit init`. Paths are relative to this file.")
+    left_out = unused_columns(found.tables)
+    for path, columns in left_out.items():
+        remark(document, f"Columns of {shown(frame, path)} that no product below uses: {', '.join(columns)}.")
     put(document, "name", out.resolve().parent.name if out.stem == "study" else out.stem)
     _put_domain(document, frame, profiles, grids)
     interview.days(windows, "windows.test", f"Which days are scored?{_argo_days(profiles)}")
@@ -68,7 +73,7 @@ def draft_study(
     advice = f"# Replace each value that says {MARK}, then run `audit check` on this file.\n"
     _require_new(out)
     atomic.write_text(out, advice * bool(interview.unanswered) + tomlkit.dumps(document))
-    return Draft(out, tuple(interview.unanswered), found.unused)
+    return Draft(out, tuple(interview.unanswered), found.unused, left_out)
 
 
 def _require_new(out: Path) -> None:

@@ -42,13 +42,25 @@ def draft_products(
         layout, paths = pieces[0], [piece.header.path for piece in pieces]
         key, table = _begin(products, column if len(layout.values) > 1 else _name(paths), count, interview)
         put(table, "path", written(frame, paths), f"A {layout.layout} table of values at the floats.")
+        remark(table, f"Its keys: {', '.join(each.title for each in layout.keys.values())}.")
         put(table, "variable", column)
         if len(layout.truths) == 1:
             put(table, "truth_column", layout.truths[0], "Compared with the labels, and never scored against.")
         put(table, "time", "daily", "Each row is matched with its own profile.")
-        stated = next(iter(layout.field(column, key=key).units), None)
+        spellings = sorted({each for piece in pieces for each in piece.field(column, key=key).units})
+        stated = min(spellings, key=lambda each: bool(identify(each, "temperature")), default=None)  # unknown first
         _finish(table, key, interview, stated, None, _salinity(frame, None, other))
     return products
+
+
+def unused_columns(tables: Sequence[TableLayout]) -> dict[Path, tuple[str, ...]]:
+    """The columns of numbers that :func:`draft_products` gives no use, under the first file of each table."""
+    unused = {}
+    for pieces in _pieces(tables):
+        used = {*pieces[0].values, *(pieces[0].truths if len(pieces[0].truths) == 1 else ())}
+        names = (name for piece in pieces for name in piece.numeric_names if name not in used)
+        unused[pieces[0].header.path] = tuple(dict.fromkeys(names))
+    return {path: names for path, names in unused.items() if names}
 
 
 def _pieces(tables: Sequence[TableLayout]) -> list[list[TableLayout]]:

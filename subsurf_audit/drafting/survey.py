@@ -63,7 +63,8 @@ def _add_product(found: Survey, path: Path) -> None:
     if is_table([path]):
         table = inspect_table(path)
         if not table.values:
-            raise InputError(f"{path} has no column of estimates.")
+            names = ", ".join(map(repr, table.numeric_names)) or "none"
+            raise InputError(f"{path} has no column that is named like an estimate. Its columns of numbers: {names}.")
         found.tables.append(table)
     elif path.is_dir() or path.suffix.lower() in _GRID_SUFFIXES:
         found.grids.append(inspect_grid(path))

@@ -177,3 +177,14 @@ def test_a_drafted_study_of_real_files_scores_as_the_reference_one(tmp_path, rea
         study.write("\n[require]\nmin_coverage = 0.8\n")
     (contrast,) = run(load_study(draft.path), out=tmp_path / "run").contrasts.values()
     assert (contrast.rows, round(contrast.candidate.j14, 4)) == (14_433, 1.1657)
+
+
+@pytest.mark.parametrize("depth", ["", "_5m"])
+def test_every_column_of_numbers_is_drafted_or_listed(tmp_path, audit, depth):
+    estimates, others = ["no_season", "bias_corrected", "pred_day_1"], ["with_argo", "error", "obs", "true"]
+    table = pd.DataFrame({"wmo": [2900001], "cycle": 1, "year": 2023, "note": "fine"} | ({} if depth else {"depth": 5}))
+    table.assign(**{name + depth: 28.0 for name in estimates + others}).to_csv("t.csv", index=False)
+    said, text = audit("init", "t.csv").text, (tmp_path / "study.toml").read_text(encoding="utf-8")
+    assert [product["variable"] for product in tomllib.loads(text)["products"].values()] == estimates
+    assert set(re.search(r"no product below uses: (.*)\.", text)[1].split(", ")) == {*others, "year"}
+    assert all(repr(name) in said for name in [*others, "year"])
