@@ -32,7 +32,7 @@ def read_table(header: Header, modes: Collection[str]) -> ArgoFile:
             values = fields.measured(cells[field], field, column.units, header.path)
             # Argo's own values are float32, so this gives back the very numbers that were printed.
             cells[field] = values.astype(np.float32) if field in LEVEL_FIELDS else values
-    return _grouped(header.path, cells, modes)
+    return _grouped(header.path, found, cells, modes)
 
 
 def read_points(variables: Variables, axis: str, count: int, modes: Collection[str]) -> ArgoFile:
@@ -50,7 +50,7 @@ def read_points(variables: Variables, axis: str, count: int, modes: Collection[s
         for field, name in variables.found.items()
         if variables.axes(name) in spread
     }
-    return _grouped(variables.path, cells, modes)
+    return _grouped(variables.path, variables.found, cells, modes)
 
 
 def _only(header: Header, name: str) -> Column:
@@ -64,7 +64,7 @@ def _kind(field: str) -> Kind:
     return "time" if field in ("time", "updated") else "text" if field in _TEXT or "flag" in field else "number"
 
 
-def _grouped(path: Path, cells: dict[str, Cells], modes: Collection[str]) -> ArgoFile:
+def _grouped(path: Path, found: dict[str, str], cells: dict[str, Cells], modes: Collection[str]) -> ArgoFile:
     fields.require(path, cells, modes, present=np.array([]))
     profile, first = distinct_rows([cells[field] for field in _PROFILE_KEY if field in cells])
     read = {field: column[first] for field, column in cells.items() if field not in LEVEL_FIELDS}
@@ -78,4 +78,5 @@ def _grouped(path: Path, cells: dict[str, Cells], modes: Collection[str]) -> Arg
         rows = order[np.repeat(starts[chosen] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
         return counts, {field: cells[field][rows] for field in wanted if field in cells}
 
-    return ArgoFile(fields.describe(read), sizes, levels)
+    profiles = fields.describe(read, by_level=True, argopy_standard=fields.is_argopy_standard(found))
+    return ArgoFile(profiles, sizes, levels)

@@ -31,7 +31,7 @@ def read_by_profile(variables: Variables, shape: tuple[int, int], modes: Collect
         name = variables.found.get(misfits[0], fields.NAMES[misfits[0]][0]).upper()
         raise InputError(f"{variables.path}: {name} does not fit the file's {count} profiles. {fields.WHERE_TO_GET}")
     read = {field: values if values.shape == (count,) else np.resize(values, count) for field, values in read.items()}
-    profiles = fields.describe(read)
+    profiles = fields.describe(read, by_level=False, argopy_standard=fields.is_argopy_standard(variables.found))
     has_key = profiles["wmo"][0] != "" and profiles["cycle"][0] != NO_CYCLE
     if has_key and all((profiles[name] == profiles[name][0]).all() for name in ("wmo", "cycle", "direction")):
         profiles["primary"][1:] &= profiles["primary"].cumsum()[:-1] == 0  # a single cycle's primary profile is first

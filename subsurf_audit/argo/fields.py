@@ -1,6 +1,6 @@
 """Which variable or column is which field, what its values mean, and what a file must show to serve as truth."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from subsurf_contracts.units import Quantity, UnitError, to_standard
 
 FILL = 99_999
 WHERE_TO_GET = (
-    "Get the profiles from a GDAC (`audit fetch STUDY` does), from argopy in its standard or expert mode, "
+    "Get the profiles from a GDAC (`audit fetch STUDY` does), from argopy in its expert mode, "
     "or from ERDDAP with data_mode, the adjusted variables and every _qc variable selected."
 )
 
@@ -40,6 +40,8 @@ NAMES = {
     "pressure_error": ("pres_adjusted_error", "pres_error"),
 }
 
+_NOT_PRIMARY = ("seco", "near", "boun")
+"""How the secondary, near-surface and bounce sampling schemes of Argo's reference table 16 begin."""
 _NEEDED = {
     "the float id": ("wmo",),
     "time and position": ("time", "lat", "lon"),
@@ -55,6 +57,11 @@ def locate(names: Collection[str]) -> dict[str, str]:
     if found.keys().isdisjoint(ADJUSTED) and ("pres_error" in names or "temp_error" in names):
         found |= {f"adjusted_{field}": found[field] for field in RAW if field in found}
     return found
+
+
+def is_argopy_standard(found: Mapping[str, str]) -> bool:
+    """Whether :func:`locate` found the columns of argopy's standard mode."""
+    return "temperature" in found and found["temperature"] == found.get("adjusted_temperature")
 
 
 def holds_profiles(found: Collection[str]) -> bool:
@@ -92,11 +99,12 @@ def measured(values: NDArray[Any], field: str, units: str | None, path: Path) ->
         raise UnitError(f"{path}: {name} is in {units!r}, which is not a known unit of {quantity}.") from error
 
 
-def describe(read: Arrays) -> Arrays:
+def describe(read: Arrays, *, by_level: bool, argopy_standard: bool) -> Arrays:
     """The columns of :attr:`ArgoFile.profiles`, from the per-profile fields that a file has."""
     count = len(read["time"])
     cycle = read.get("cycle", np.full(count, np.nan))
     known = (np.abs(read["lat"]) <= 90) & (read["lon"] >= -180) & (read["lon"] <= 360)
+    scheme = np.strings.lower(read.get("scheme", np.full(count, "")).astype("U4"))
     profiles = {
         "wmo": read["wmo"],
         "cycle": np.where(cycle >= 0, cycle, NO_CYCLE).astype(np.int64),
@@ -106,22 +114,25 @@ def describe(read: Arrays) -> Arrays:
         "mode": np.strings.upper(read["mode"].astype("U1")),
         "position_flag": read["position_flag"],
         "time_flag": read["time_flag"],
+        "primary": np.logical_and.reduce([scheme != other for other in _NOT_PRIMARY]),
+        "by_level": np.full(count, by_level),
+        "argopy_standard": np.full(count, argopy_standard),
         "states_direction": np.full(count, "direction" in read),
         "synthetic": read.get("synthetic", np.zeros(count, dtype=bool)),
         "updated": np.broadcast_to(read.get("updated", np.datetime64("NaT", "s")), count),
     }
     stated = read.get("direction")
     descends = _precedes_twin(profiles) if stated is None else np.strings.upper(stated.astype("U1")) == "D"
-    scheme = np.strings.lower(read.get("scheme", np.full(count, "")).astype("U4"))
-    return profiles | {"direction": np.where(descends, "D", "A"), "primary": (scheme != "seco") & (scheme != "near")}
+    return profiles | {"direction": np.where(descends, "D", "A")}
 
 
 def _precedes_twin(profiles: Arrays) -> NDArray[np.bool_]:
-    """A cycle has two profiles, hours or days apart, only when the first was taken on the way down."""
+    """A cycle has two primary profiles, hours or days apart, only when the first was taken on the way down."""
     order = np.lexsort((profiles["time"], profiles["cycle"], profiles["wmo"]))
+    order = order[profiles["primary"][order]]
     wmo, cycle, time = (profiles[name][order] for name in ("wmo", "cycle", "time"))
     last = np.flatnonzero(np.append((wmo[1:] != wmo[:-1]) | (cycle[1:] != cycle[:-1]), True))
     latest = time[last[np.searchsorted(last, np.arange(len(order)))]]
-    descends = np.zeros(len(order), dtype=bool)
+    descends = np.zeros(len(profiles["time"]), dtype=bool)
     descends[order] = (cycle != NO_CYCLE) & (latest - time > np.timedelta64(1, "h"))
     return descends

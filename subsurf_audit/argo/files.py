@@ -12,6 +12,7 @@ from subsurf_audit.argo.variables import Variables
 from subsurf_audit.netcdf import read_netcdf
 from subsurf_audit.tabular import Column, read_header
 from subsurf_audit.tabular.header import reading
+from subsurf_audit.tabular.lines import count_values
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import TABLE_SUFFIXES
 
@@ -21,6 +22,8 @@ _NETCDF = (".nc", ".nc4", ".cdf", ".netcdf")
 _ARCHIVES = (".gz", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z")
 _FEWEST_IN_TEXT = 6
 """A .txt file with fewer of Argo's names on one line is prose."""
+_FEWEST_IN_ROW = 10
+"""A row that can serve as truth has an id, a time, a position, a pressure, a temperature and four flags."""
 _BY_DATA_TYPE = {"meta": "meta", "traj": "trajectory", "tech": "technical", "b-argo": "B", "aux": "auxiliary"}
 
 
@@ -80,11 +83,23 @@ def _table(path: Path, modes: Collection[str]) -> ArgoFile | str:
     known = found(header.columns)
     if not header.columns:
         return "empty"
+    if not known:
+        _refuse_headless([column.title for column in header.columns], path)
     if path.suffix.lower() == ".txt" and len(known) < _FEWEST_IN_TEXT:
         return OTHER
     if not fields.holds_profiles(known):
         return "no temperature" if "pressure" in known else OTHER
     return read_table(header, modes)
+
+
+def _refuse_headless(cells: Sequence[str], path: Path) -> None:
+    """A table that was cut up by lines has its header in the first part alone."""
+    has_mode = any(cell.removeprefix("b'").strip("' ") in ("R", "A", "D") for cell in cells)
+    if has_mode and count_values(cells) >= _FEWEST_IN_ROW:
+        raise InputError(
+            f"{path} has rows like those of an Argo table, but no header. Join it to the file that has the header, or "
+            "leave it out of truth.argo."
+        )
 
 
 def _refuse_argovis(path: Path) -> None:

@@ -43,7 +43,8 @@ class ArgoFile(NamedTuple):
     """An open file, whose levels are read only for the profiles that ask for them."""
 
     profiles: Arrays
-    """The columns of ``Levels.profiles``, with primary, states_direction, synthetic (from an S file) and updated."""
+    """The columns of ``Levels.profiles``, with primary, states_direction, updated, and the form of the file: synthetic
+    (an S file), by_level (one row a level) and argopy_standard."""
     sizes: Ints
     """The most levels that each profile can have."""
     read: Callable[[Ints, Sequence[str]], tuple[Ints, Arrays]]

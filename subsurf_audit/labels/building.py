@@ -1,5 +1,7 @@
 """Builds a window's labels: scan the files, count each profile once, and hold each depth against the seabed."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from types import MappingProxyType
 
 import numpy as np
@@ -11,6 +13,7 @@ from subsurf_audit.argo.levels import Arrays, join
 from subsurf_audit.arrays import Floats, Ints
 from subsurf_audit.grids import seabed_depth
 from subsurf_audit.labels.copies import best_copies, directed, numbered
+from subsurf_audit.labels.pieces import require_whole
 from subsurf_audit.labels.reasons import KEPT, PROFILE_REASONS, row_reasons
 from subsurf_audit.labels.scanning import Extras, Scan, scan
 from subsurf_audit.labels.table import Labels
@@ -42,7 +45,7 @@ def build_labels(study: Study, window: Days, *, extras: Extras = MappingProxyTyp
     profiles["direction"] = directed(profiles)
     profiles["cycle"] = numbered(profiles)
     depths, scanned = np.array(study.depths, dtype=float), np.flatnonzero(profiles["reason"] == KEPT)
-    kept, seabed = _choose(study, profiles, scanned, found, depths)
+    kept, seabed = _choose(study, files, profiles, scanned, found, depths)
 
     rows = np.searchsorted(scanned, kept)
     values, above, below = (found.results.pop(name).view()[rows] for name in ("values", "above", "below"))
@@ -66,24 +69,41 @@ def build_labels(study: Study, window: Days, *, extras: Extras = MappingProxyTyp
         extras={name: found.extras.pop(name).view()[rows] for name in extras},
         files=tuple(filter(is_opened, files)),
         passed_over=dict(sorted(found.passed_over.items())),
+        notices=_argopy_notices(names.take(profiles["file"][kept[profiles["argopy_standard"][kept]]]).tolist()),
     )
 
 
-def _choose(study: Study, profiles: Arrays, scanned: Ints, found: Scan, depths: Floats) -> tuple[Ints, Floats]:
+def _argopy_notices(files: Sequence[str]) -> tuple[str, ...]:
+    """``files`` names the file of each kept profile that came from argopy's standard mode."""
+    if not files:
+        return ()
+    first, *others = sorted(set(files))
+    where = f"{first} and {len(others):,} more" if others else first
+    return (
+        f"{len(files):,} of the profiles come from argopy's standard mode ({where}). That mode drops every level whose "
+        "salinity is flagged bad, even where its temperature is good, so levels and whole profiles may be missing from "
+        "the labels. Use argopy's expert mode, or GDAC files from `audit fetch STUDY`.",
+    )
+
+
+def _choose(
+    study: Study, files: Sequence[Path], profiles: Arrays, scanned: Ints, found: Scan, depths: Floats
+) -> tuple[Ints, Floats]:
     """The profiles that keep a label, in order, with their seabed. The others get their ``reason``."""
     reason = profiles["reason"]
-    values, above, below = (pile.view() for pile in found.results.values())
+    values = found.results["values"].view()
     labelled, shallowest = np.zeros(len(reason), dtype=np.int64), np.zeros(len(reason))
-    has_levels, has_label = np.zeros(len(reason), dtype=bool), np.isfinite(values)
+    totals, has_label = np.zeros((len(reason), 2)), np.isfinite(values)
     labelled[scanned] = has_label.sum(axis=1)
     shallowest[scanned] = np.where(labelled[scanned], depths[has_label.argmax(axis=1)], np.inf)
-    has_levels[scanned] = np.isfinite(above[:, 0]) | np.isfinite(below[:, 0])
+    totals[scanned] = found.levels.view()
 
-    best = best_copies(profiles, labelled, study.truth.modes)
+    best, best_of_each = best_copies(profiles, labelled, totals[:, 0].astype(np.int64), study.truth.modes)
+    require_whole(profiles, best_of_each, totals, files, study.truth)
     is_copy = profiles["primary"].copy()
     is_copy[best] = False
     reason[is_copy] = PROFILE_REASONS.index("duplicate")
-    reason[(reason == KEPT) & ~has_levels] = PROFILE_REASONS.index("no_valid_levels")
+    reason[(reason == KEPT) & (totals[:, 0] == 0)] = PROFILE_REASONS.index("no_valid_levels")
     best = best[reason[best] == KEPT]
     seabed = seabed_depth(study, profiles["lat"][best], profiles["lon"][best]) if len(best) else np.empty(0)
     # The seabed of land is 0, and land has no label at 0 m.

@@ -49,12 +49,12 @@ def numbered(profiles: Arrays) -> Ints:
     return cycle
 
 
-def best_copies(profiles: Arrays, labelled: Ints, modes: Collection[str]) -> Ints:
-    """The one primary copy of each (wmo, cycle, direction), sorted by that key.
+def best_copies(profiles: Arrays, labelled: Ints, levels: Ints, modes: Collection[str]) -> tuple[Ints, Ints]:
+    """The one primary copy of each (wmo, cycle, direction), sorted by that key; and the best copy of every profile.
 
     An admitted mode comes first, then D, a core file (an S file mixes in the near-surface samples), the latest update,
-    A, and the most labels. What is left of a tie goes to the first file by name. A copy wins even if its flags then
-    drop it: they are the later word on the profile.
+    A, the most labels and the most levels. What is left of a tie goes to the first file by name. A copy wins even if
+    its flags then drop it: they are the later word on the profile.
     """
     rows = np.flatnonzero(profiles["primary"])
     mode = profiles["mode"][rows]
@@ -62,7 +62,9 @@ def best_copies(profiles: Arrays, labelled: Ints, modes: Collection[str]) -> Int
     key.append(profiles["direction"][rows] == "D")
     age = ~profiles["updated"][rows].view(np.int64)  # NaT is the least integer, so an undated copy is the oldest
     merit = [~np.isin(mode, list(modes)), mode != "D", profiles["synthetic"][rows], age, mode != "A", -labelled[rows]]
-    order = np.lexsort([*key, *merit][::-1])
+    order = np.lexsort([*key, *merit, -levels[rows]][::-1])
     first: Mask = np.ones(len(rows), dtype=bool)
     first[1:] = np.logical_or.reduce([np.diff(part[order]) != 0 for part in key])
-    return rows[order[first]]
+    best, of_each = rows[order[first]], np.arange(len(labelled))
+    of_each[rows[order]] = best[np.cumsum(first) - 1]
+    return best, of_each

@@ -47,6 +47,8 @@ class Scan:
     profiles: list[Arrays] = field(default_factory=list)
     """Every profile that was read, with its ``file`` and the ``reason`` to drop it so far."""
     results: dict[str, Pile] = field(default_factory=dict)
+    levels: Pile = field(default_factory=lambda: Pile(2))
+    """For the same rows, the count of valid levels and the sum of their pressures: enough to tell a true copy."""
     extras: dict[str, Pile] = field(default_factory=dict)
     passed_over: Counter[str] = field(default_factory=Counter)
 
@@ -59,7 +61,10 @@ def scan(study: Study, window: Days, files: Sequence[Path], extras: Extras, *, r
     )
     wanted = LEVEL_FIELDS if (extras and raw) or "R" in study.truth.modes else (*ADJUSTED, "pressure_error")
     for levels in _batches(_pieces(study, window, files, wanted, found)):
-        brackets = bracket(valid_levels(levels, study.truth), study.depths)
+        casts = valid_levels(levels, study.truth)
+        brackets = bracket(casts, study.depths)
+        totals = [np.bincount(casts.profile, weights, casts.profiles) for weights in (None, casts.pressure)]
+        found.levels.add(np.stack(totals, axis=1, dtype=float))
         found.results["values"].add(within_gaps(brackets, study.depths, study.truth))
         found.results["above"].add(brackets.above)
         found.results["below"].add(brackets.below)

@@ -39,6 +39,8 @@ class Labels:
     """The files that were opened."""
     passed_over: dict[str, int]
     """For each kind of file that holds no core profiles, how many there were."""
+    notices: tuple[str, ...] = ()
+    """What a reader of the scores should know about the Argo files, in whole sentences."""
 
     def blocks(self) -> Iterator[slice]:
         """Ranges of profiles whose rows are few enough to work on at once. There is always at least one."""

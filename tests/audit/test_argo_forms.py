@@ -87,6 +87,8 @@ def test_the_same_profiles_give_the_same_labels_in_any_form(tmp_path, name):
         labels_in(tmp_path, argo, truth=EVERY_MODE) for argo in ("gdac.nc", name, ["gdac.nc", name])
     )
     assert len(expected.profiles) == 4
+    assert bool(labels.notices) == name.startswith(("argopy", "shuffled", "spreadsheet"))
+    assert not both.notices  # the GDAC file has every profile
     for each in (labels, both):
         pd.testing.assert_frame_equal(each.rows().drop(columns="file"), expected.rows().drop(columns="file"), rtol=0)
 
@@ -213,3 +215,37 @@ def test_a_file_with_its_dimensions_swapped_is_refused(tmp_path, kind):
         dataset.transpose("N_LEVELS", ...).to_netcdf(tmp_path / "swapped.nc")
     with pytest.raises(InputError, match=r"swapped\.nc: \w+ does not fit"):
         labels_in(tmp_path, "swapped.nc")
+
+
+def test_argopy_s_standard_mode_is_noticed_and_never_recommended(tmp_path):
+    argopy_table(PROFILES).to_csv(tmp_path / "a.csv")
+    (notice,) = labels_in(tmp_path, "a.csv").notices
+    assert notice.startswith("2 of the profiles come from argopy's standard mode (a.csv)")
+    argopy_table(PROFILES).drop(columns="DATA_MODE").to_csv(tmp_path / "a.csv")
+    with pytest.raises(InputError, match="argopy in its expert mode"):
+        labels_in(tmp_path, "a.csv")
+
+
+@pytest.mark.parametrize("lacking", [[], ["direction"]])
+def test_a_later_bounce_neither_counts_nor_makes_the_primary_profile_a_descent(tmp_path, lacking):
+    bounce = Profile(scheme="Bounce sampling: averaged", time="2023-03-06T00:00:00", warmer_by=3)
+    erddap_table([bounce, Profile()]).drop(columns=lacking).to_csv(tmp_path / "a.csv")
+    labels = labels_in(tmp_path, "a.csv")
+    assert (labels.profiles["direction"].tolist(), labels.dropped_profiles["reason"].tolist()) == (
+        ["A"],
+        ["not_primary"],
+    )
+    assert labels.values[0, 7] == pytest.approx(lapse(100))
+
+
+def test_a_second_header_or_a_cut_time_stops_an_argo_table(tmp_path):
+    table = argopy_table([Profile()]).assign(PSAL=35.0)
+    table["TIME"] = table.pop("TIME")
+    swapped = table[[{"PSAL": "TEMP", "TEMP": "PSAL"}.get(name, name) for name in table]]
+    for text, cause in [
+        (table[:20].to_csv() + swapped[20:].to_csv(), "line 22 .*differ from the header"),
+        (table.to_csv()[:-4], "line 55 .*'2023-03-05 06:07', looks cut short"),
+    ]:
+        (tmp_path / "a.csv").write_text(text)
+        with pytest.raises(InputError, match=cause):
+            labels_in(tmp_path, "a.csv")

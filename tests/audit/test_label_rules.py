@@ -86,6 +86,7 @@ def test_flag_2_and_an_absent_pressure_error_are_valid(tmp_path, allowed):
         ({"mode": "R"}, "mode"),
         ({"scheme": "Secondary sampling: discrete"}, "not_primary"),
         ({"scheme": "Near-surface sampling: averaged"}, "not_primary"),
+        ({"scheme": "Bounce sampling: discrete"}, "not_primary"),
         ({"time": "2022-12-31T23:59:59"}, "outside_window"),
         ({"time": "2024-01-01T00:00:00"}, "outside_window"),
         ({"time": "NaT"}, "no_time"),
