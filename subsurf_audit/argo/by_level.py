@@ -28,6 +28,9 @@ def read_table(header: Header, modes: Collection[str]) -> ArgoFile:
         if field.endswith("flag"):
             number = pd.to_numeric(cells[field].categories.str.replace(",", "."), errors="coerce").to_numpy(float)
             cells[field] = np.where(np.isin(number, range(10)), number, NO_FLAG).astype(np.int8)[cells[field].codes]
+        elif field == "scheme":  # the free text after the scheme's name must not divide a profile
+            merged, names = pd.factorize(cells[field].categories.str[: fields.SCHEME_LETTERS].str.lower())
+            cells[field] = pd.Categorical.from_codes(merged.astype(np.int32)[cells[field].codes], names)
         elif kind == "number":
             values = fields.measured(cells[field], field, column.units, header.path)
             # Argo's own values are float32, so this gives back the very numbers that were printed.

@@ -40,6 +40,7 @@ NAMES = {
     "pressure_error": ("pres_adjusted_error", "pres_error"),
 }
 
+SCHEME_LETTERS = 4
 _NOT_PRIMARY = ("seco", "near", "boun")
 """How the secondary, near-surface and bounce sampling schemes of Argo's reference table 16 begin."""
 _NEEDED = {
@@ -104,7 +105,7 @@ def describe(read: Arrays, *, by_level: bool, argopy_standard: bool) -> Arrays:
     count = len(read["time"])
     cycle = read.get("cycle", np.full(count, np.nan))
     known = (np.abs(read["lat"]) <= 90) & (read["lon"] >= -180) & (read["lon"] <= 360)
-    scheme = np.strings.lower(read.get("scheme", np.full(count, "")).astype("U4"))
+    scheme = np.strings.lower(read.get("scheme", np.full(count, "")).astype(f"U{SCHEME_LETTERS}"))
     profiles = {
         "wmo": read["wmo"],
         "cycle": np.where(cycle >= 0, cycle, NO_CYCLE).astype(np.int64),

@@ -105,4 +105,4 @@ def _read_again(profiles: Arrays, rows: Ints, files: Sequence[Path], truth: Trut
 def _describe(path: Path, copy: _Copy) -> str:
     if not len(copy.pressure):
         return f"no valid level in {path}"
-    return f"{len(copy.pressure):,} levels from {copy.pressure[0]:g} to {copy.pressure[-1]:g} dbar in {path}"
+    return f"{copy.pressure[0]:g} to {copy.pressure[-1]:g} dbar in {path} (levels: {len(copy.pressure):,})"

@@ -66,6 +66,8 @@ def _named(table: TableLayout, variable: str, key: str) -> Field:
 
 def _only_possible(table: TableLayout, truth: Field | None, key: str) -> Field:
     path, possible = table.header.path, [field for field in table.possible if field != truth]
+    if len(possible) > 1 and table.header.is_alone:
+        raise InputError(f"{key}: {path} has a header and no rows. Write the table again.")
     if len(possible) > 1:
         raise InputError(f"{key}.variable is needed to say which of these in {path} to score: {_listed(possible)}.")
     if possible and not mentions_observations(possible[0].name):

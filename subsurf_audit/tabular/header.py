@@ -56,6 +56,8 @@ class Header(NamedTuple):
     """The positions of the columns that hold no numbers, bare or wrapped, as far as the first rows show."""
     heads_data: bool = True
     """Whether rows with a cell for each column, and with numbers or dates, follow it."""
+    is_alone: bool = False
+    """Whether no line at all follows it."""
     row_above: int | None = None
     """The number of a line of data that lies above the header."""
 
@@ -87,6 +89,7 @@ def read_header(path: Path, recognise: Recognise) -> Header:
     choices = [(row, mark) for row, line in enumerate(lines) for mark in SEPARATORS if mark.encode() in line]
     row, separator = max(choices, key=rank, default=(0, ","))
     titles = split(lines[row], separator)
+    row = next(at for at, line in enumerate(lines) if split(line, separator) == titles)  # it may be a repeat
     below = [(at, cells) for at in range(row + 1, len(lines)) if any(cells := split(lines[at], separator))]
     row_above = _row_above(lines[:row], separator, len(titles), recognise)
     units: list[str] = []
@@ -104,6 +107,7 @@ def read_header(path: Path, recognise: Recognise) -> Header:
         lines=tuple(lines[: row + 1]),
         words=frozenset(at for at, cells in enumerate(zip(*sample, strict=True)) if _holds_words(cells)),
         heads_data=any(map(count_values, sample)),
+        is_alone=not below,
         row_above=row_above,
     )
 
@@ -127,7 +131,8 @@ def _parquet_header(path: Path, recognise: Recognise) -> Header:
         first = next(file.iter_batches(_HEAD_LINES, columns=others), None) if others else None
     # Numbers may be stored as text, or each in a list of its own.
     sample = first.to_pydict() if first else {}
-    words = (at for at, name in enumerate(fields.names) if _holds_words([str(cell) for cell in sample.get(name, ())]))
+    numeric = {name for name, cells in sample.items() if any(_MEANT_AS_NUMBER.fullmatch(str(each)) for each in cells)}
+    words = (at for at, name in enumerate(fields.names) if name in others and name not in numeric)
     units = [(field.metadata or {}).get(b"units", b"").decode() for field in fields]
     return Header(path, as_columns(fields.names, units), recognise, words=frozenset(words))
 

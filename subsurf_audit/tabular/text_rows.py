@@ -164,7 +164,9 @@ class TextRows:
     def _not_data(self, block: _Block, table: Any) -> Mask:
         """The rows that have the right length but are a repeated header or a remark."""
         skipped = np.zeros(len(table), dtype=bool)
-        commented = _mask(pc.starts_with(table["0"], "#"))  # #N/A is null by now
+        commented = _mask(pc.starts_with(table["0"], "#"))
+        if commented.any():  # a spreadsheet's #DIV/0! is a cell
+            commented &= ~_mask(pc.match_substring_regex(table["0"], r"^#[A-Z/0]+[!?]$"))
         commented &= not (commented.all() and len(table) > 1)  # the first column may number its rows as #1, #2
         if not len(doubtful := np.flatnonzero(commented | self._wordy(table))):
             return skipped

@@ -49,7 +49,7 @@ def test_a_profile_in_pieces_is_refused(read, pieces, suffix):
 def test_pieces_in_gdac_files_or_in_one_table_are_refused_too(read, tmp_path):
     for name, pressure in (("top.nc", Profile().pressure[:20]), ("deep.nc", Profile().pressure[20:])):
         write_gdac(tmp_path / name, [Profile(pressure=pressure)])
-    with pytest.raises(InputError, match=r"20 levels from 2 to 154 dbar in .*top\.nc"):
+    with pytest.raises(InputError, match=r"2 to 154 dbar in \S*top\.nc \(levels: 20\)"):
         labels_in(tmp_path, ["top.nc", "deep.nc"])
     with pytest.raises(InputError, match=r"in pieces.*one time and position"):
         read(WHOLE.assign(latitude=np.where(WHOLE["pres"] < 100, 12, 12.001)))
@@ -96,3 +96,8 @@ def test_any_two_selections_of_rows_give_the_labels_of_their_union_or_none(read,
     else:
         union = read(WHOLE[first | second]).values
         np.testing.assert_array_equal(read(WHOLE[second], WHOLE[first]).values, union)
+
+
+def test_the_free_text_of_a_sampling_scheme_does_not_divide_a_profile(read, expected):
+    scheme = np.where(WHOLE["pres"] < 100, "Primary sampling: averaged", "Primary  sampling: averaged [2 dbar]")
+    np.testing.assert_array_equal(read(WHOLE.assign(vertical_sampling_scheme=scheme)).values, expected)

@@ -207,6 +207,7 @@ def test_labels_without_cycles_are_joined_by_time(read, rows, labels, tmp_path):
         (lambda table: table.assign(depth=table["depth"] + 0.5), {}, "no row at any of the study's depths.*5.5"),
         (lambda table: table.rename(columns={"depth": "pres"}), {}, "needs a depth column in metres"),
         (lambda table: table[:0], {}, "a header and no rows"),
+        (lambda table: table.assign(note="fine")[:0], {}, "a header and no rows"),
     ],
 )
 def test_an_unusable_table_is_told_why(read, rows, change, keys, cause):
