@@ -28,11 +28,14 @@ def read_table(header: Header, modes: Collection[str]) -> ArgoFile:
         if field.endswith("flag"):
             number = pd.to_numeric(cells[field].categories.str.replace(",", "."), errors="coerce").to_numpy(float)
             cells[field] = np.where(np.isin(number, range(10)), number, NO_FLAG).astype(np.int8)[cells[field].codes]
+        elif field == "scheme":  # the free text after the scheme's name must not divide a profile
+            merged, names = pd.factorize(cells[field].categories.str[: fields.SCHEME_LETTERS].str.lower())
+            cells[field] = pd.Categorical.from_codes(merged.astype(np.int32)[cells[field].codes], names)
         elif kind == "number":
             values = fields.measured(cells[field], field, column.units, header.path)
             # Argo's own values are float32, so this gives back the very numbers that were printed.
             cells[field] = values.astype(np.float32) if field in LEVEL_FIELDS else values
-    return _grouped(header.path, cells, modes)
+    return _grouped(header.path, found, cells, modes)
 
 
 def read_points(variables: Variables, axis: str, count: int, modes: Collection[str]) -> ArgoFile:
@@ -50,7 +53,7 @@ def read_points(variables: Variables, axis: str, count: int, modes: Collection[s
         for field, name in variables.found.items()
         if variables.axes(name) in spread
     }
-    return _grouped(variables.path, cells, modes)
+    return _grouped(variables.path, variables.found, cells, modes)
 
 
 def _only(header: Header, name: str) -> Column:
@@ -64,7 +67,7 @@ def _kind(field: str) -> Kind:
     return "time" if field in ("time", "updated") else "text" if field in _TEXT or "flag" in field else "number"
 
 
-def _grouped(path: Path, cells: dict[str, Cells], modes: Collection[str]) -> ArgoFile:
+def _grouped(path: Path, found: dict[str, str], cells: dict[str, Cells], modes: Collection[str]) -> ArgoFile:
     fields.require(path, cells, modes, present=np.array([]))
     profile, first = distinct_rows([cells[field] for field in _PROFILE_KEY if field in cells])
     read = {field: column[first] for field, column in cells.items() if field not in LEVEL_FIELDS}
@@ -78,4 +81,5 @@ def _grouped(path: Path, cells: dict[str, Cells], modes: Collection[str]) -> Arg
         rows = order[np.repeat(starts[chosen] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
         return counts, {field: cells[field][rows] for field in wanted if field in cells}
 
-    return ArgoFile(fields.describe(read), sizes, levels)
+    profiles = fields.describe(read, by_level=True, argopy_standard=fields.is_argopy_standard(found))
+    return ArgoFile(profiles, sizes, levels)
