@@ -18,6 +18,8 @@ def main(arguments: Namespace) -> int:
     study, screen = load_study(arguments.study), console()
     counts = write_labels(study, arguments.out, window=arguments.window)
     say(screen, f"{'Simulated data: ' if study.simulated else ''}{labels_line(counts)}, in {arguments.out}", "bold")
+    for notice in counts.notices:
+        say(screen, notice, "yellow")
     dropped_rows = {reason: sum(by_depth.values()) for reason, by_depth in counts.dropped_rows.items()}
     for what, dropped in {"Profiles": counts.dropped_profiles, "Rows": dropped_rows}.items():
         if dropped:

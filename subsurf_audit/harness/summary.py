@@ -65,6 +65,7 @@ def count_labels(labels: Labels) -> LabelCounts:
         dropped_rows=labels.dropped_row_counts(),
         files=len(labels.files),
         files_passed_over=labels.passed_over,
+        notices=list(labels.notices),
     )
 
 
@@ -107,6 +108,8 @@ def _notices(audit: Audit) -> Iterator[str]:
         yield f"Development scores on the {audit.window} window: not for publication."
     if undelayed := [mode for mode in study.truth.modes if mode != "D"]:
         yield f"The labels admit Argo data in mode {' and '.join(undelayed)}, which has had no delayed-mode check."
+    if audit.labels.succeeded:
+        yield from audit.labels().notices
     for name in study.comparators:
         if known.ingests_truth(study.products[name]):
             yield f"{name} assimilates the floats that it is scored against, which flatters its score."

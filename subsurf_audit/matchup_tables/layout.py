@@ -12,7 +12,7 @@ from typing import Literal, get_args
 from subsurf_audit.matchup_tables.names import is_bookkeeping, is_observation, mentions_observations
 from subsurf_audit.tabular import Column, Header, plain, read_header
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.units import Quantity, identify
+from subsurf_contracts.units import Dimension, identify
 
 _KEYS = {
     "wmo": "wmo|wmo(id|number|floatid)|platform(number|code|id)?|(argo)?float(id|number|wmo)?|argoid",
@@ -50,7 +50,7 @@ class Field:
     def bare_name(self) -> str:
         """Its name without brackets that hold a unit: ``pred (K)`` is ``pred``, and ``T (obs)`` is ``t_obs``."""
         first = self.columns[0]
-        has_unit = any(identify(first.units, quantity) for quantity in get_args(Quantity))
+        has_unit = any(identify(first.units, quantity) for quantity in get_args(Dimension))
         return first.name if has_unit and not self.depths else plain(self.name)
 
 

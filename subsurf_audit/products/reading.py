@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from subsurf_audit import matchup_tables
 from subsurf_audit.arrays import Floats, Singles
 from subsurf_audit.attempt import Attempt
 from subsurf_audit.grids import open_grid
 from subsurf_audit.labels import Labels
-from subsurf_audit.matchup_tables import is_table, read_matchups
 from subsurf_audit.products.conversion import Converted, borrowed_from_floats, convert, read_salinity
 from subsurf_audit.products.fills import impossible_estimates
 from subsurf_audit.products.gridded import GridSource
@@ -121,8 +121,8 @@ class SalinityError(ContractError):
 def open_source(study: Study, name: str, files: Sequence[Path], labels: Callable[[], Labels]) -> ProductSource:
     """The source that suits a product's files."""
     product, key = study.products[name], f"products.{name}"
-    if is_table(files):
-        return TableSource(read_matchups(product, files, labels(), key=key))
+    if matchup_tables.is_table(files):
+        return TableSource(matchup_tables.read_matchups(product, files, labels(), key=key))
     return GridSource(open_grid(product, files, key=key), study.quantity, study.statistics.seed)
 
 

@@ -1,22 +1,25 @@
 """A product that is a table of values at the floats."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from subsurf_audit.arrays import Mask
 from subsurf_audit.grids import Sample
 from subsurf_audit.labels import Labels
-from subsurf_audit.matchup_tables import TableValues
 from subsurf_audit.products.source import Description
 from subsurf_contracts.protocol import depth_key
+
+if TYPE_CHECKING:
+    from subsurf_audit.matchup_tables import TableValues
 
 
 @dataclass(frozen=True, eq=False)
 class TableSource:
     """A :class:`~subsurf_audit.products.source.ProductSource` over a table that has been joined to the labels."""
 
-    table: TableValues
+    table: "TableValues"
 
     @property
     def description(self) -> Description:
@@ -28,9 +31,9 @@ class TableSource:
             )
         return Description(
             form="table",
-            variable="",
+            variable=table.variable,
             units=table.units,
-            axes={},
+            axes=table.keys,
             time="each row names its profile",
             remarks=tuple(remarks),
         )

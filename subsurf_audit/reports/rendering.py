@@ -10,7 +10,7 @@ from subsurf_audit.results.file import read_results
 from subsurf_audit.results.model import Results
 from subsurf_audit.results.ownership import (
     is_unedited_report,
-    record_reports,
+    record_report,
     recorded_reports,
     require_replaceable,
     signed,
@@ -46,7 +46,7 @@ def write_reports(run: str | os.PathLike[str], targets: Paths) -> tuple[Results,
         content = signed(rendered.encode() if isinstance(rendered, str) else rendered, target.suffix)
         with replacing(target.file) as partial:
             partial.write_bytes(content)
-        record_reports(folder, [(target.file, content)])
+        record_report(folder, target.file, content)
     return results, [target.file for target in wanted]
 
 

@@ -40,6 +40,8 @@ class LabelCounts(Record):
     """By reason, then by depth."""
     files: int = 0
     files_passed_over: dict[str, int] = Field(default_factory=dict)
+    notices: list[str] = Field(default_factory=list)
+    """What a reader must know of the files that the labels came from."""
 
 
 class Reading(Record):

@@ -1,7 +1,8 @@
 """Tells the reports that we wrote, and that nobody has edited since, from every other file.
 
 A run's folder keeps the digest of each report that was rendered from it. Reports in every format but CSV also
-end with their own digest, so they are still known when that folder is gone.
+end with their own digest, so they are still known when that folder is gone. CSV has no comments, so the folder that it
+lies in keeps the same record.
 """
 
 import hashlib
@@ -9,7 +10,6 @@ import json
 import os
 import struct
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,13 +45,16 @@ def recorded_reports(run: Path) -> dict[Path, str]:
     return {Path(os.path.normpath(run.resolve() / path)): digest for path, digest in dict(files).items()}
 
 
-def record_reports(run: Path, contents: Iterable[tuple[Path, bytes]]) -> None:
+def record_report(run: Path, file: Path, content: bytes) -> None:
     """Add to that record. Its paths are relative, so it holds when the folder is moved, copied or checked out."""
-    digests = recorded_reports(run) | {located(file): _digest(content) for file, content in contents}
-    files = {os.path.relpath(path, run.resolve()): digest for path, digest in digests.items()}
-    # A run that cannot be written to cannot be replaced by another, so its reports need no record.
-    with suppress(OSError):
-        write_text(run / RECORD, json.dumps({"format": 1, "generator": "subsurf-audit", "files": files}))
+    for folder in {run.resolve(), file.parent.resolve()} if file.suffix.lower() == ".csv" else {run.resolve()}:
+        if os.path.lexists(folder / RECORD) and not written_by_a_run(folder / RECORD):
+            continue
+        digests = recorded_reports(folder) | {located(file): _digest(content)}
+        files = {os.path.relpath(path, folder): digest for path, digest in digests.items()}
+        # A run that cannot be written to cannot be replaced by another, so its reports need no record.
+        with suppress(OSError):
+            write_text(folder / RECORD, json.dumps({"format": 1, "generator": "subsurf-audit", "files": files}))
 
 
 def located(file: Path) -> Path:
@@ -64,10 +67,11 @@ def is_unedited_report(file: Path, recorded: dict[Path, str]) -> bool:
     if file.is_symlink() or not file.is_file() or file.stat().st_size > _LARGEST_REPORT:
         return False
     content, suffix = file.read_bytes(), file.suffix.lower()
+    digests = {*recorded.values(), recorded_reports(file.parent).get(located(file))}
     added = len(signed(b"", suffix))
     for each in (content, content.replace(b"\r\n", b"\n")):  # git may change the line ends on checkout
         end = len(each) - (_END_OF_PNG if suffix == ".png" else 0)
-        if _digest(each) in recorded.values() or (added and signed(each[: end - added] + each[end:], suffix) == each):
+        if _digest(each) in digests or (added and signed(each[: end - added] + each[end:], suffix) == each):
             return True
     return False
 
@@ -77,7 +81,7 @@ def require_replaceable(file: Path, recorded: dict[Path, str]) -> None:
     require_no_link(file)
     if file.is_file() and file.stat().st_size and not is_unedited_report(file, recorded):
         raise InputError(
-            f"{file} was not written from this run's folder, or has been edited since, so it is left alone. "
+            f"{file} is not a report from subsurf-audit, or has been edited since, so it is left alone. "
             "Remove it, or choose another name."
         )
 

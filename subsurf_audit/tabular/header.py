@@ -156,7 +156,7 @@ def _row_above(lines: Sequence[bytes], separator: str, width: int, recognise: Re
 def _require_one_unit(path: Path, titles: Sequence[str], units: Sequence[str]) -> None:
     """A title's brackets and the row of units may both state a column's unit."""
     for titled, below in zip(as_columns(titles), as_columns(titles, units), strict=True):
-        first, second = ({identify(each.units, of) for of in get_args(Quantity)} - {None} for each in (titled, below))
+        first, second = ({identify(each.units, of) for of in get_args(Dimension)} - {None} for each in (titled, below))
         if first and second and first != second and not _NUMERIC.match(titled.units or ""):
             raise InputError(f"{path}: the column {titled.title!r} has the unit {below.units!r} below it. Keep one.")
 

@@ -168,8 +168,8 @@ def _require_possible(origin: Origin, raw: Raw, grid: Grid) -> None:
     ):
         wrong.append(zero)
     if wrong:
+        problem = "in more cells than any sea does" if wrong[0] == zero else f"which is no sea's value in {raw.unit}"
         raise ContractError(
-            f"{origin.key} ({grid.files[0].name}, {raw.days}) holds {wrong[0]:.9g}, which is no sea's value in {raw.unit}"
-            f"{' over so many cells' if wrong[0] == zero else ''}. "
+            f"{origin.key} ({grid.files[0].name}, {raw.days}) holds {wrong[0]:.9g}, {problem}. "
             f"If it means missing, add it to {origin.key}.fill_values; otherwise correct the units."
         )

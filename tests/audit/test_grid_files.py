@@ -161,7 +161,7 @@ def test_the_variable_is_named_unless_it_is_alone(tmp_path):
         (FIELD.isel(lat=xr.Variable("n", [0, 1]), lon=xr.Variable("n", [0, 1])), "list of positions"),
         (FIELD.assign_coords(time=np.arange(6)), "no origin"),
         (FIELD.assign_coords(time=[f"0{day}/02/2023" for day in range(1, 7)]), "year first"),
-        (FIELD.assign_coords(time=("time", np.arange(6), {"units": "days since 01-02-2023"})), "has units"),
+        (FIELD.assign_coords(time=("time", np.arange(6), {"units": "days since 01-02-2023"})), "its units are"),
         (FIELD[:0], "empty"),
     ],
 )

@@ -70,7 +70,7 @@ def test_a_climatology_serves_its_calendar_month_in_any_year(array):
         ([12476, 12477], "days since 1990-1-1", "julian", [0, 1, NONE]),
         ([738945, 738946], "days since 1-1-1 00:00:0.0", "standard", [0, 1, NONE]),
         ([738943, 738944], "days since 0001-01-01", "proleptic_gregorian", [0, 1, NONE]),
-        ([0, 24], "hours since 2024-02-29 03:00:00 +05:30", "", [0, 1, NONE]),
+        ([0, 24], "hours since 2024-02-28 03:00:00 +05:30", "", [0, 1, NONE]),
         ([0, 86_400], "Seconds since 2024-02-28T12:00:00Z", "Gregorian", [0, 1, NONE]),
     ],
 )

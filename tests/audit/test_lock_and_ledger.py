@@ -65,7 +65,8 @@ def test_a_torn_ledger_line_loses_no_other(small):
     subsurf_audit.run(small.study)
     with (small / "study.ledger.jsonl").open("a") as ledger:
         ledger.write('{"format":1,"ti')
-    assert subsurf_audit.run(small.study).history.looks == 2
+    history = subsurf_audit.run(small.study).history
+    assert (history.looks, history.unreadable_lines) == (3, {"study.ledger.jsonl": 1})
 
 
 def test_a_revision_is_scored_only_after_the_headline_is_reproduced(small, audit):

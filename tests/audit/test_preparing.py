@@ -57,9 +57,9 @@ def test_a_coarse_source_across_the_date_line_is_interpolated(tmp_path):
 
 def test_sub_daily_winds_become_daily_means_in_standard_units(tmp_path):
     time = pd.date_range("2020-01-01", "2020-02-10T06", freq="6h")
-    wind = grid((100.0 * time.hour.to_numpy() / 6)[:, None, None], time, units="cm/s")
+    wind = grid((100.0 * time.hour.to_numpy() / 6 - 50)[:, None, None], time, units="cm/s")
     found = surface(write_study(tmp_path, {"inputs.wind_u.max_gap_days": 0}, wind_u=wind), "wind_u")
-    assert_allclose(found[:-1], 1.5, rtol=1e-6)
+    assert_allclose(found[:-1], 1.0, rtol=1e-6)
     assert found[-1].isnull().all(), "half a day is no daily mean"
 
 

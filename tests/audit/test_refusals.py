@@ -160,11 +160,12 @@ def test_unusable_input_gives_exit_2_and_one_message(small, audit, spoil, cause)
     assert not (small / "run/results.json").exists()
 
 
-def test_a_product_without_depth_structure_is_scored_and_not_taken_for_land(small, audit):
+def test_a_product_without_depth_structure_is_unlike_the_labels_and_not_taken_for_land(small, audit):
     field = small.load("products/model.nc").drop_encoding()
     field["temperature"].values[:] = field["temperature"].values[:, :1]
     field.to_netcdf(small / "products/model.nc")
-    assert audit("run", small.study).code == 0
+    assert audit("run", small.study).code == 1
+    assert list(small.failed()) == ["physics.resembles_labels[model]"]
 
 
 def test_a_bathymetry_without_units_is_a_failure_of_its_own(small, audit):

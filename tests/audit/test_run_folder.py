@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import subsurf_audit
-from subsurf_audit.harness.running import opened
+from subsurf_audit.harness.inputs import Inputs
 
 AUDIT = [sys.executable, "-m", "subsurf_audit"]
 
@@ -155,10 +155,10 @@ def test_a_cancelled_run_leaves_no_product_value_on_disk(small, tmp_path):
 def test_an_error_stops_the_digests_of_inputs_that_will_not_be_used(small):
     with (small / "argo/huge.nc").open("wb") as sparse:
         sparse.truncate(1 << 32)
-    with opened(subsurf_audit.load_study(small.study), "test") as audit:
-        pass
+    inputs = Inputs(subsurf_audit.load_study(small.study))
+    inputs.close()
     with pytest.raises(CancelledError):
-        audit.inputs.digests()
+        inputs.digests()
     (small / "argo/huge.nc").unlink()
 
 

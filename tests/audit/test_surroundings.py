@@ -80,7 +80,7 @@ def test_a_file_that_cannot_be_written_is_called_by_its_own_name(small, forbid_w
     forbid_writing(small.study.parent)
     with pytest.raises(subsurf_audit.InputError, match=r"/study\.lock: Permission denied"):
         subsurf_audit.check(small.study)
-    with pytest.raises(subsurf_audit.InputError, match=r"/labels\.parquet: Permission denied"):
+    with pytest.raises(subsurf_audit.InputError, match=r"/study\.ledger\.jsonl cannot be written"):
         subsurf_audit.write_labels(small.study, small / "labels.parquet")
 
 
