@@ -35,10 +35,10 @@ def main(arguments: Namespace) -> int:
 
 
 def _list(run: str, *, every: bool) -> int:
-    from subsurf_audit.quoting import Names, quotable
+    from subsurf_audit.quoting import ResultNames, quotable_results
 
-    results = quotable(run)
-    names = Names(results)
+    results = quotable_results(run)
+    names = ResultNames(results)
     listed = names.short | names.paths if every else names.short
     width = max(map(len, listed))
     values = {name: each.value if isinstance(each.value, int) else f"{each.value:.6f}" for name, each in listed.items()}

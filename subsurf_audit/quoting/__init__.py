@@ -1,6 +1,6 @@
-"""Ties the numbers that a document quotes to a run's results."""
+"""Checks the numbers that a document quotes against a run's results."""
 
-from subsurf_audit.quoting.checking import ClaimsCheck, Remark, check_claims, quotable
-from subsurf_audit.quoting.names import Names
+from subsurf_audit.quoting.checking import ClaimsCheck, Remark, check_claims, quotable_results
+from subsurf_audit.quoting.names import NamedResult, ResultNames
 
-__all__ = ["ClaimsCheck", "Names", "Remark", "check_claims", "quotable"]
+__all__ = ["ClaimsCheck", "NamedResult", "Remark", "ResultNames", "check_claims", "quotable_results"]

@@ -1,23 +1,24 @@
 """Checks the numbers that documents quote, and the claims that the study declared, against a run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from subsurf_audit.quoting.binding import UnboundMarkerError, marked_number
 from subsurf_audit.quoting.documents import Document, Marker
-from subsurf_audit.quoting.names import Names, Quantity
-from subsurf_audit.quoting.numbers import Numeral
+from subsurf_audit.quoting.names import NamedResult, ResultNames
+from subsurf_audit.quoting.numbers import WrittenNumber
 from subsurf_audit.results.file import read_results
 from subsurf_audit.results.model import Results
 from subsurf_audit.results.wording import claim_line
-from subsurf_contracts.errors import ContractError, file_errors
+from subsurf_contracts.errors import ContractError, InputError, file_errors
 
 
 class Remark(NamedTuple):
-    """Something to say of a line, or of a whole file or run."""
+    """A message about one line of a document or, without ``line`` or ``file``, about a whole document or run."""
 
     message: str
     file: Path | None = None
@@ -30,17 +31,20 @@ class Remark(NamedTuple):
 
 @dataclass
 class ClaimsCheck:
-    """What a check found."""
+    """What :func:`check_claims` found."""
 
     notices: list[str] = field(default_factory=list)
+    """The run's own notices, such as that its data is simulated."""
     checked: int = 0
     """How many marked numbers are right, those that were updated included."""
     supported: list[Remark] = field(default_factory=list)
     """The declared claims that hold."""
     failures: list[Remark] = field(default_factory=list)
+    """Wrong numbers, unusable markers and unsupported claims."""
     updated: list[Remark] = field(default_factory=list)
+    """The numbers that were rewritten."""
     unmarked: list[Remark] = field(default_factory=list)
-    """Numbers that look like scores and have no marker. They fail nothing."""
+    """Numbers that look like scores and have no marker. They do not fail the check."""
 
     @property
     def ok(self) -> bool:
@@ -48,8 +52,26 @@ class ClaimsCheck:
         return not self.failures
 
 
-def quotable(run: str | PathLike[str]) -> Results:
-    """A run's results. Raises ``ContractError`` if it was refused, has been altered or is not for publication."""
+def quotable_results(run: str | PathLike[str]) -> Results:
+    """Read the results of a run whose numbers may be published.
+
+    Parameters
+    ----------
+    run : str or path
+        The run's folder.
+
+    Returns
+    -------
+    Results
+        Its results.
+
+    Raises
+    ------
+    ContractError
+        If the run was refused, has been altered, or scored a window other than ``test``.
+    InputError
+        If the folder holds no run that can be read.
+    """
     results = read_results(run)
     if not results.passed:
         raise ContractError(f"{run} was refused, so it has no scores to quote. Mend what it reports, and run it again.")
@@ -65,15 +87,35 @@ def check_claims(
     *,
     update: bool = False,
 ) -> ClaimsCheck:
-    """Check the study's declared claims, and each marked number in Markdown and LaTeX ``files``.
+    """Check the study's declared claims, and each marked number in documents, against a run.
 
-    ``update`` rewrites the numbers that are stale. Failures are returned; an unreadable run or file raises
-    ``InputError`` before anything is written.
+    Parameters
+    ----------
+    run : str or path
+        The run's folder.
+    files : str, path or iterable of them, optional
+        Markdown and LaTeX documents, with markers such as ``0.68 °C<!-- audit: j14 -->``.
+    update : bool, default False
+        Rewrite the marked numbers that are stale, at the precision that they have. No other byte changes.
+
+    Returns
+    -------
+    ClaimsCheck
+        What was checked, what was updated and what failed. A failure is returned here, not raised.
+
+    Raises
+    ------
+    InputError
+        If the run or a document cannot be read, or a document to update is a symbolic link. Nothing is then written.
     """
     paths = map(Path, [files] if isinstance(files, str | PathLike) else files)
-    documents = [Document(file) for file in {path.resolve(): path for path in paths}.values()]
+    distinct: dict[Path, Path] = {}
+    for path in paths:
+        if distinct.setdefault(path.resolve(), path).is_symlink():
+            distinct[path.resolve()] = path
+    documents = [Document(file) for file in distinct.values()]
     try:
-        results = quotable(run)
+        results = quotable_results(run)
     except ContractError as error:
         unchecked = [
             _remark(document, marker.end, f"{marker.name} cannot be quoted from this run.")
@@ -82,56 +124,76 @@ def check_claims(
         ]
         return ClaimsCheck(failures=[Remark(str(error)), *unchecked])
 
-    check, names = ClaimsCheck(notices=results.notices), Names(results)
+    check, names = ClaimsCheck(notices=results.notices), ResultNames(results)
     for claim in results.claims or ():
         (check.supported if claim.supported else check.failures).append(Remark(claim_line(claim)))
     if not documents and not results.claims:
         check.failures.append(Remark("Nothing was checked. Name a document, or declare a claim in the study."))
-    for document in documents:
-        _check_document(document, names, check, update)
+    depths = [float(depth) for depth in results.protocol.depths]
+    changes = {document: _check_document(document, names, depths, check, update) for document in documents}
+    stale = [document for document in documents if changes[document]]
+    for file in (document.file for document in stale):
+        if file.is_symlink():
+            raise InputError(f"{file} is a link, so nothing was updated. Name the file itself: {file.resolve()}")
+    for document in stale:
+        document.rewrite(changes[document])
     return check
 
 
-def _check_document(document: Document, names: Names, check: ClaimsCheck, update: bool) -> None:
+def _check_document(
+    document: Document, names: ResultNames, depths: Collection[float], check: ClaimsCheck, update: bool
+) -> dict[tuple[int, int], str]:
+    """Add what is found in ``document`` to ``check``, and return the new text for each span that is to be updated."""
     if not document.markers:
         example = "0.68 % audit: j14" if document.is_latex else "0.68<!-- audit: j14 -->"
         check.failures.append(Remark(f"no number is marked. Mark one as in: {example}", document.file))
     changes, minus = {}, "−" if re.search(r"−\.?\d", document.prose) else "-"
     for marker in document.markers:
-        quantity = names.find(marker.name)
-        found = quantity and document.number(marker, quantity)
-        if not quantity or not found:
-            check.failures.append(_remark(document, marker.end, _unusable(marker, quantity, names)))
+        if (result := names.find(marker.name)) is None:
+            check.failures.append(_remark(document, marker.end, _unknown_name(marker, names)))
             continue
-        written = Numeral.of(found)
+        try:
+            found = marked_number(document, marker, result, depths)
+        except UnboundMarkerError as error:
+            check.failures.append(_remark(document, marker.end, _how_to_mark(document, marker, result, str(error))))
+            continue
+        written = WrittenNumber.of(found)
         low, high = written.span
-        if not low <= quantity.value <= high:
-            new = written.restated(quantity.value, minus=minus)
-            message = f"{marker.name} is {new}, not {found[0]}.{_equals(found, names, quantity)}"
+        if not low <= result.value <= high:
+            new = written.restated(result.value, minus=minus)
+            message = f"{marker.name} is {new}, not {found[0]}.{_equals(found, names, result)}"
             (check.updated if update else check.failures).append(_remark(document, found.start(), message))
             if not update:
                 continue
             changes[found.span()] = new
         check.checked += 1
-    if changes:
-        document.rewrite(changes)
     for found in document.unmarked():
         message = f"{found[0]} looks like a score and has no marker.{_equals(found, names)}"
         check.unmarked.append(_remark(document, found.start(), message))
+    return changes
 
 
 def _remark(document: Document, position: int, message: str) -> Remark:
     return Remark(message, document.file, document.line(position))
 
 
-def _equals(found: re.Match[str], names: Names, meant: Quantity | None = None) -> str:
-    others = names.equal_to(Numeral.of(found), meant)
+def _equals(found: re.Match[str], names: ResultNames, meant: NamedResult | None = None) -> str:
+    others = names.equal_to(WrittenNumber.of(found), meant)
     return f" {found[0]} equals {' and '.join(others)}." if others else ""
 
 
-def _unusable(marker: Marker, quantity: Quantity | None, names: Names) -> str:
-    if quantity is None:
-        guess = f" Did you mean {' or '.join(nearest)}?" if (nearest := names.nearest(marker.name)) else ""
-        return f"the run has no result named {marker.name!r}.{guess} --list shows the names."
-    unit = f", or after its unit ({quantity.unit})" if quantity.unit else ""
-    return f"the marker for {marker.name} follows no number. Put it straight after the number{unit}, on the same line."
+def _unknown_name(marker: Marker, names: ResultNames) -> str:
+    guess = f" Did you mean {' or '.join(nearest)}?" if (nearest := names.nearest(marker.name)) else ""
+    return f"the run has no result named {marker.name!r}.{guess} --list shows the names."
+
+
+def _how_to_mark(document: Document, marker: Marker, result: NamedResult, reason: str) -> str:
+    problem = f"follows no number that is clearly that result: {reason}" if reason else "follows no number"
+    value = f"{result.value:,}" if result.is_count else f"{result.value:.3f}"
+    if document.is_latex:
+        remedy = f"Wrap the number alone, as in \\audit{{{marker.name}}}{{{value}}}"
+    else:
+        unit = "the word for what it counts" if result.is_count else "its unit, if it has one"
+        example = f"{value} {result.unit}".rstrip()
+        remedy = f"Put it straight after the number and {unit}, as in {example}<!-- audit: {marker.name} -->"
+    return f"the marker for {marker.name} {problem}. {remedy}"

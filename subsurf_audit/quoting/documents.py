@@ -1,6 +1,5 @@
-"""Finds the markers in a Markdown or LaTeX document, and the number that each one marks."""
+"""Reads a Markdown or LaTeX document, finds its markers, and writes updated numbers back."""
 
-import os
 import re
 import shutil
 from bisect import bisect_right
@@ -8,13 +7,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from subsurf_audit.quoting.names import Quantity
-from subsurf_audit.quoting.numbers import COUNT, MEASURE
+from subsurf_audit.quoting.numbers import MEASURE
 from subsurf_contracts.errors import InputError
 from subsurf_manifests.atomic import replacing
 
 _MARKDOWN, _LATEX = (".md", ".markdown", ".qmd", ".rmd"), (".tex", ".ltx")
-_MOST_BYTES = 20_000_000
+_MAX_BYTES = 20_000_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LOOK_BACK = 80
 
@@ -32,32 +30,27 @@ _LATEX_SPANS = re.compile(
     re.DOTALL,
 )
 
-# What may stand between a number and its marker: markup, punctuation and the quantity's own unit.
-_MARKUP = re.compile(r"</?\w+>|&nbsp;|&thinsp;|\\(?:text|mathrm|textbf)\b|[\s*_~${}()\[\].,;:!\\\udca0]")
-_UNITS = {
-    "°C": r"(?:[°º\udcb0]|\^circ|&deg;|textdegree|deg(?:rees?)?)C?|C|K|℃|(?:si|unit)?(?:degreeC|c)elsius",
-    "m": r"m|met(?:re|er)s?",
-    "%": r"%|percent",
-    "kJ cm-2": r"kJ/?cm(?:\^?-?2|⁻?²)",
-}
-_COUNTED = r"(?!met(?:re|er)|dbar|day)[A-Za-z]{3,}"
-# An update must not rewrite the end of something longer: a power, another grouping, a sign that is set apart.
-_PART_OF_MORE = re.compile(r"(?:\^\{?|<sup>|\d[,'’·]|(?<![\w$*-])[-−–][*_${]+)\Z")
-_PLUS_MINUS = re.compile(r"(?:±|\\pm|&plusmn;|\+/-)\W*\Z")
 _NOT_PROSE = re.compile(r"https?://\S+|doi:\S+|arXiv:\S+|\]\([^)\s]*\)|<[a-z][^<>]*>|\d+(?:\.\d+){2,}", re.IGNORECASE)
 _SCORE = re.compile(r"\.\d+[ ~\u00a0]?(?:°C|K\b)|\.\d{2,}(?![\w./]\w|[\w/]| ?°[^C]| ?(?:pt|cm|em|in)\b|\\[a-z]*width)")
 
 
 class Marker(NamedTuple):
-    """The number lies between ``start`` and ``end``, and is the last thing there."""
+    """A marker, with the stretch of the document in which its number is the last thing."""
 
     name: str
     start: int
     end: int
+    previous_end: int
+    """Where the text that no earlier marker has claimed begins."""
+    is_macro: bool = False
+    r"""The stretch is the second argument of ``\audit``."""
 
 
 class Document:
-    """A file's text, which keeps every byte whatever its encoding, and its prose: the same without code or comments."""
+    """A Markdown or LaTeX file.
+
+    ``text`` keeps every byte, whatever the encoding. ``prose`` is as long, with NUL in place of code and comments.
+    """
 
     def __init__(self, file: Path) -> None:
         self.file, self.is_latex = file, file.suffix.lower() in _LATEX
@@ -65,24 +58,13 @@ class Document:
         self.markers: list[Marker] = []
         self._line_starts = [line.start() for line in _LINE.finditer(self.text)]
         if self.is_latex:
-            self.prose = _LATEX_SPANS.sub(self._set_aside, self.text)
+            self.prose = _LATEX_SPANS.sub(self._record_and_blank, self.text)
         else:
-            self.prose = _MARKDOWN_SPANS.sub(self._set_aside, _without_code_blocks(self.text))
+            self.prose = _MARKDOWN_SPANS.sub(self._record_and_blank, _without_code_blocks(self.text))
 
     def line(self, position: int) -> int:
-        """The number of the line at a position."""
+        """The line, counted from 1, that holds a position in the text."""
         return bisect_right(self._line_starts, position)
-
-    def number(self, marker: Marker, quantity: Quantity) -> re.Match[str] | None:
-        """The number that a marker marks. There is none if words, or another unit, lie between them."""
-        is_count = isinstance(quantity.value, int)
-        unit = _COUNTED if is_count else _UNITS.get(quantity.unit, "")
-        for found in (COUNT if is_count else MEASURE).finditer(self.prose, marker.start, marker.end):
-            before, after = self.prose[marker.start : found.start()], self.prose[found.end() : marker.end]
-            is_spread = _PLUS_MINUS.search(before) and "standard_error" not in quantity.place
-            if re.fullmatch(f"(?:{unit})?", _MARKUP.sub("", after)) and not (is_spread or _PART_OF_MORE.search(before)):
-                return found
-        return None
 
     def unmarked(self) -> Iterator[re.Match[str]]:
         """The numbers that look like scores and have no marker."""
@@ -96,23 +78,25 @@ class Document:
         )
 
     def rewrite(self, changes: Mapping[tuple[int, int], str]) -> None:
-        """Replace spans of the file, and leave its other bytes, its permissions and any link to it as they are."""
-        text, file = self.text, Path(os.path.realpath(self.file))
+        """Replace spans of the text, and leave the file's other bytes and its permissions as they are."""
+        text = self.text
         for (start, end), new in sorted(changes.items(), reverse=True):
             text = text[:start] + new + text[end:]
-        with replacing(file) as partial:
+        with replacing(self.file) as partial:
             partial.write_bytes(text.encode(errors="surrogateescape"))
-            shutil.copymode(file, partial)
+            shutil.copymode(self.file, partial)
 
-    def _set_aside(self, found: re.Match[str]) -> str:
+    def _record_and_blank(self, found: re.Match[str]) -> str:
         parts, text = found.groupdict(), found.string
+        previous_end = self.markers[-1].end if self.markers else 0
         if parts.get("macro") is not None:
-            self.markers.append(Marker(re.sub(r"\\(?=\W|_)", "", found["macro"]), *found.span("number")))
+            name, (start, end) = re.sub(r"\\(?=\W|_)", "", found["macro"]), found.span("number")
+            self.markers.append(Marker(name, start, end, start, is_macro=True))
             return f"{_blank(text[found.start() : found.start('number')])}{found['number']} "
         if parts["name"] is not None:
-            earliest = max(found.start() - _LOOK_BACK, *(marker.end for marker in self.markers[-1:]), 0)
+            earliest = max(found.start() - _LOOK_BACK, previous_end)
             start = max(earliest, *(text.rfind(end, earliest, found.start()) for end in "\r\n"))
-            self.markers.append(Marker(found["name"], start, found.start()))
+            self.markers.append(Marker(found["name"], start, found.start(), previous_end))
         return parts["escape"] or _blank(found[0])
 
 
@@ -120,8 +104,8 @@ def _read(file: Path) -> str:
     if file.suffix.lower() not in _MARKDOWN + _LATEX:
         raise InputError(f"{file} is not Markdown or LaTeX: its suffix is not one of {', '.join(_MARKDOWN + _LATEX)}.")
     try:
-        if file.stat().st_size > _MOST_BYTES:
-            raise InputError(f"{file} is over {_MOST_BYTES // 10**6} MB, which is too large for a document. Split it.")
+        if file.stat().st_size > _MAX_BYTES:
+            raise InputError(f"{file} is over {_MAX_BYTES // 10**6} MB, which is too large for a document. Split it.")
         content = file.read_bytes()
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from error
@@ -141,5 +125,5 @@ def _without_code_blocks(text: str) -> str:
 
 
 def _blank(text: str) -> str:
-    """As long as ``text``, with its lines, and neither a number nor markup."""
+    """``text`` with NUL for every character but its line ends, so that positions and line numbers stay the same."""
     return re.sub(r"[^\r\n]", "\0", text)

@@ -18,7 +18,7 @@ MEASURE = re.compile(
 )
 
 
-class Numeral(NamedTuple):
+class WrittenNumber(NamedTuple):
     """The parts of a number as it is written."""
 
     sign: str = ""
@@ -29,13 +29,13 @@ class Numeral(NamedTuple):
     exponent: str = ""
 
     @classmethod
-    def of(cls, found: re.Match[str]) -> "Numeral":
-        """From a match of :data:`COUNT` or :data:`MEASURE`."""
+    def of(cls, found: re.Match[str]) -> "WrittenNumber":
+        """Split a match of :data:`COUNT` or :data:`MEASURE`."""
         return cls(**found.groupdict(""))
 
     @property
     def digits(self) -> int:
-        """How many are significant."""
+        """How many significant digits it has."""
         return len(self._size.as_tuple().digits)
 
     @property

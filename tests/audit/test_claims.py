@@ -7,7 +7,7 @@ from support.runs import copied, finished
 
 from subsurf_audit import read_results
 from subsurf_audit.quoting import check_claims
-from subsurf_audit.quoting.numbers import MEASURE, Numeral
+from subsurf_audit.quoting.numbers import MEASURE, WrittenNumber
 
 
 @pytest.fixture
@@ -23,7 +23,8 @@ def run(tmp_path_factory):
     known = {"j14": 0.67784, "pooled_rmse": 0.81239, "bias": {"5": -0.4567, "100": 0.125}}
     ladder = results.ladder | {"model": results.ladder["model"].model_copy(update=known)}
     labels = results.labels.model_copy(update={"rows": 17396})
-    return copied(original, tmp_path_factory.mktemp("known") / "run", ladder=ladder, labels=labels)
+    changes = {"ladder": ladder, "labels": labels, "displacement": {"model": {"100": 12.34}}}
+    return copied(original, tmp_path_factory.mktemp("known") / "run", **changes)
 
 
 @pytest.fixture
@@ -55,6 +56,34 @@ STYLES = [
     ("tex", r"is ${}\,^\circ$C. % audit: j14", "0.71", "0.68"),
     ("tex", r"\SI{{{}}}{{\celsius}}%audit: j14", "0.71", "0.68"),
     ("tex", r"5 & 1.2 & {} \\ % audit: bias.5", "$-$0.1", "$-$0.5"),
+    ("md", "In Fig. 2, {}<!-- audit: j14 --> is the best [3].", "0.71", "0.68"),
+    ("md", "As Table 3.1 shows (Smith, 2024), J14 at 0.25° is {}<!-- audit: j14 -->", "1.71", "0.68"),
+    ("md", "J14 falls from 0.88 °C to {}<!-- audit: j14 -->", "0.71", "0.68"),
+    ("md", "It falls (from 0.88 to {})<!-- audit: j14 -->", "0.71", "0.68"),
+    ("md", "Climatology has 0.88 °C (model: {} °C)<!-- audit: j14 -->", "0.71", "0.68"),
+    ("md", "0.88 °C ({}<!-- audit: j14 --> °C)", "0.71", "0.68"),
+    ("md", "| GLORYS12 | 0.88 °C | {}<!-- audit: j14 --> |", "1.71", "0.68"),
+    ("md", "RMSE {}<!-- audit: j14 -->", "1.71", "0.68"),
+    ("md", "about {} °C<!-- audit: j14 -->", "2", "1"),
+    ("md", "[{}<!-- audit: j14 -->, 0.9]", "0.71", "0.68"),
+    ("md", "[^1]: J14 is {}<!-- audit: j14 -->", "0.71", "0.68"),
+    ("md", "<td>{}</td><!-- audit: j14 -->", "0.71", "0.68"),
+    ("md", "86 floats gave {} match-ups<!-- audit: labels -->", "2024", "17396"),
+    ("md", "86 floats gave {} good Argo labels<!-- audit: labels -->", "100", "17396"),
+    ("md", "over {} observations<!-- audit: labels -->", "12", "17396"),
+    ("md", "at 100 m (n = {})<!-- audit: labels -->", "12", "17396"),
+    ("md", "All {}<!-- audit: labels --> labels", "12", "17396"),
+    ("md", "D20 is off by {} m<!-- audit: displacement.model.100 -->", "13", "12"),
+    ("md", "at 100 m it is {} m<!-- audit: displacement.model.100 -->", "10.0", "12.3"),
+    ("md", "| 100 m | {}<!-- audit: displacement.model.100 --> |", "13", "12"),
+    ("tex", r"Fig.~\ref{{f:1}}: \audit{{j14}}{{{}}}~\cite{{a2024}}", "2", "1"),
+    ("tex", r"100 & \textbf{{{}}} \\ % audit: j14", "0.71", "0.68"),
+    ("tex", r"\multicolumn{{2}}{{c}}{{\textcolor{{red}}{{{}}}}} % audit: j14", "0.71", "0.68"),
+    ("tex", r"\newcommand{{\score}}{{{}}} % audit: j14", "0.71", "0.68"),
+    ("tex", "\\caption{{Scores.\nJ14 is {}.}} % audit: j14", "0.71", "0.68"),
+    ("tex", r"\best{{{}\,K}} % audit: j14", "0.71", "0.68"),
+    ("tex", r"\[ J_{{14}} = {} \] % audit: j14", "1.71", "0.68"),
+    ("tex", r"$\approx${}$^{{\circ}}\mathrm{{C}}$ % audit: j14", "0.71", "0.68"),
 ]
 
 
@@ -72,8 +101,8 @@ def test_a_stale_number_fails_with_its_line_and_is_updated_in_its_style(run, wri
 
 @given(st.floats(-1e4, 1e4), st.sampled_from(["1", "0.1", "-.25", "+3,141", "−0.00000", "2.5e-3"]))
 def test_an_updated_number_states_the_value_at_the_old_precision(value, old):
-    before = Numeral.of(MEASURE.fullmatch(old))
-    after = Numeral.of(MEASURE.fullmatch(before.restated(value)))
+    before = WrittenNumber.of(MEASURE.fullmatch(old))
+    after = WrittenNumber.of(MEASURE.fullmatch(before.restated(value)))
     assert after.span[0] <= value <= after.span[1]
     assert (len(after.decimals), after.point) == (len(before.decimals), before.point)
 
@@ -90,7 +119,7 @@ def test_an_update_keeps_every_other_byte_the_mode_and_a_link(audit, run, write,
     file.chmod(0o640)
     link.symlink_to(file)
     done = audit("claims", run, file, link, "--update")
-    assert (done.code, "link.md:4: updated" in done.out) == (0, True)
+    assert (done.code, "paper.md:4: updated" in done.out) == (0, True)
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (text % (b"0.68", b"17396"), 0o640)
     assert link.is_symlink()
 
@@ -115,6 +144,98 @@ def test_a_marker_never_takes_a_number_that_it_may_not_mean(run, write, line):
     (failure,) = check_claims(run, file, update=True).failures
     assert "follows no number" in failure.message
     assert file.read_text() == line
+
+
+NOT_RESULTS = r"""
+[1] | [12] | [1, 2] | [1,2] | [3.2] | [3-5] | [see 12] | <sup>1</sup> | $^{1,2}$ | \textsuperscript{1} | @smith-2024
+[^1] | ^[1] | ^[it was 0.88 °C] | \footnotemark[1] | \footnote{It was \textbf{0.88}.} | \footnote{It was 0.88 °C.}
+(1) | (2.3) | (3, 4) | by Eq.~(2.3) | on p. 12 | (Section&nbsp;3.2) | in §3.2 | in \S\,3.2
+(2024) | (Smith et al., 2024) | (Smith 2024a) | in 2024 | in the 2024 season | for 2010–2024 | on 2024-01-15
+on January 15 | (Fig.~1) | (Fig. 3.2) | (Figure 2C) | (Fig. S3.2) | in Figs. 3.1, 3.2 and 3.3
+in **Table** 3.1 | in Table 3 above | in Tables 2--4 | at 100 m | at 100 | at depth 0.5 | at 0.25° | at 1/12°
+(p < 0.05) | (r = 0.95) | for J14 | for J$_{14}$ | for J<sub>14</sub> | for GLORYS12 | for GLORYS 12 | for ERA-5
+for CCMP-3.1 | for OISST 2.1 | for v2.1 | version 2.1 | #12 | https://example.org/a/0.25 | doi:10.17882
+[link](#3.2) | [link](0.25) | [link][1] | arXiv:2401.12345 | \href{x}{0.5}
+\cite{12} | \cite{smith:2024} | \citep[p.~3]{1.5} | \ref{sec:3.2} | \eqref{3} | \label{0.5} | \label{tab:1}
+\hspace{0.5} | \hspace{0.5cm} | \vspace*{1} | \scalebox{0.8} | \includegraphics[scale=0.5] | \multicolumn{2} | \\[2]
+\renewcommand{\arraystretch}{1.2} | \def\arraystretch{1.2} | \cmidrule(lr){3} | \tolerance=200 | {width=0.5}
+\[1\] | <a href="#r">1</a> | see 3.2
+"""
+NOT_RESULTS = [each for line in NOT_RESULTS.strip().splitlines() for each in line.split(" | ")]
+MARKERS = {"md": "{}<!-- audit: {} -->\n\n", "tex": "{}. % audit: {}\n\n"}
+
+
+@pytest.mark.parametrize("suffix", MARKERS)
+@pytest.mark.parametrize(
+    ("lead", "name"),
+    [
+        ("J14 is 0.99 °C", "j14"),
+        ("It has 999 labels", "labels"),
+        ("The shift is 99.9 m", "displacement.model.100"),
+        (r"It is better by 99.9 percent", "climatology.improvement"),
+    ],
+)
+def test_a_marker_never_binds_to_what_is_not_a_result(run, write, suffix, lead, name):
+    lines = [MARKERS[suffix].format(f"{lead} {each}", name) for each in NOT_RESULTS]
+    file = write("".join(lines), f"paper.{suffix}")
+    check = check_claims(run, file, update=True)
+    assert [lines[each.line // 2] for each in check.updated] == []
+    assert (check.checked, len(check.failures), file.read_text()) == (0, len(lines), "".join(lines))
+    example = f"<!-- audit: {name} -->" if suffix == "md" else f"\\audit{{{name}}}"
+    assert all(example in failure.message for failure in check.failures)
+
+
+@pytest.mark.parametrize("suffix", MARKERS)
+@pytest.mark.parametrize("name", ["j14", "labels", "correlation.100", "displacement.model.100"])
+def test_a_reference_is_not_rewritten_even_if_it_is_the_only_number(run, write, suffix, name):
+    references = [each for each in NOT_RESULTS if each not in ("at 0.25°", "(r = 0.95)")]  # alone, these may be scores
+    lines = [MARKERS[suffix].format(f"It is good {each}", name) for each in references]
+    check = check_claims(run, write("".join(lines), f"paper.{suffix}"), update=True)
+    assert [lines[each.line // 2] for each in check.updated] == []
+    assert check.checked == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("0.99 °C (see Fig.\n3.2)<!-- audit: j14 -->", "figure"),
+        ("0.99 °C (climatology: 0.88 °C)<!-- audit: j14 -->", "follows 0.99"),
+        ("0.99 in water above 20 °C<!-- audit: j14 -->", "follows 0.99"),
+        ("0.99 °C at 100<!-- audit: j14 --> m", "another unit"),
+        ("0.99 °C [1<!-- audit: j14 -->]", "citation"),
+        ("## 3.2 <!-- audit: j14 --> Scores", "heading"),
+        ("1. <!-- audit: labels --> 999 labels", "list"),
+        ("999 labels from 12 basins<!-- audit: labels -->", "follows 999"),
+        ("999 labels from 86 floats<!-- audit: labels -->", "follows no number"),
+        ("at 100 m the labels<!-- audit: labels -->", "follows no number"),
+        ("0.99 with python 3.11<!-- audit: j14 -->", "follows 0.99"),
+        ("99.9 m from 0 to 250 m<!-- audit: displacement.model.100 -->", "follows 99.9"),
+        ("on 12<!-- audit: labels --> January", "date"),
+        ("a win at 3 of 14 depths<!-- audit: climatology.wins -->", "not of wins"),
+    ],
+)
+def test_an_unclear_marker_says_why(run, write, line, reason):
+    file = write(line)
+    (failure,) = check_claims(run, file, update=True).failures
+    assert reason in failure.message
+    assert file.read_text() == line
+
+
+def test_a_doubtful_number_passes_only_if_it_is_right_to_three_digits(run, write):
+    lines = [f"0.88 °C ({each})<!-- audit: j14 -->" for each in (0.678, 0.68, 0.679)]
+    check = check_claims(run, write("\n\n".join(lines)), update=True)
+    assert (check.checked, [each.line for each in check.failures]) == (1, [3, 5])
+
+
+def test_an_update_never_writes_through_a_link(audit, run, write, tmp_path):
+    text = "0.11<!-- audit: j14 -->"
+    other, target, link = write(text, "other.md"), write(text), tmp_path / "link.md"
+    link.symlink_to(target)
+    refused = audit("claims", run, other, link, "--update")
+    assert (refused.code, str(target) in refused.err) == (2, True)
+    assert (other.read_text(), target.read_text(), link.is_symlink()) == (text, text, True)
+    assert audit("claims", run, link, target, "--update").code == 0
+    assert check_claims(run, link, update=True).checked == 1
 
 
 def test_a_wrong_number_that_is_another_statistic_is_named(run, write):
