@@ -1,5 +1,6 @@
 """Seals a folder, and verifies it against its seal."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_manifests import atomic
 from subsurf_manifests.checksums import render
 from subsurf_manifests.digests import Track, digest_files
+from subsurf_manifests.leftovers import find_leftovers
 from subsurf_manifests.manifest import (
     DIGEST,
     MANIFEST_NAME,
@@ -23,6 +25,8 @@ from subsurf_manifests.manifest import (
 from subsurf_manifests.tree import is_ignored, walk
 
 StrPath = str | os.PathLike[str]
+
+_log = logging.getLogger(__name__)
 
 
 class Verification(NamedTuple):
@@ -64,10 +68,32 @@ class Verification(NamedTuple):
 def seal(
     folder: StrPath, *, ignore: Iterable[str] = (), threads: int | None = None, track: Track | None = None
 ) -> Manifest:
-    """Record the digest of every file under ``folder`` in its manifest, replacing any earlier one.
+    """Record the SHA-256 of every file in a folder in its manifest, replacing any earlier manifest.
 
-    ``ignore`` holds shell patterns for files and folders to leave out. Raises ``ContractError`` if the folder is empty
-    or holds a link or a special file.
+    The temporary file of a seal or export that was killed is removed, and named in a logged warning.
+
+    Parameters
+    ----------
+    folder : str or path
+        The bundle.
+    ignore : iterable of str, optional
+        Shell patterns for files and folders to leave out. The manifest records them.
+    threads : int, optional
+        How many files to read at once. By default, one for each core.
+    track : callable, optional
+        Shows progress. It is called as ``track(items, description, total=n)``, and yields the items.
+
+    Returns
+    -------
+    Manifest
+        The files and their digests. Its ``digest`` identifies the bundle.
+
+    Raises
+    ------
+    ContractError
+        If the folder is empty or too large, or holds a link or a special file.
+    InputError
+        If it is not a folder, a file cannot be read, or the manifest cannot be written.
     """
     folder = _folder(folder)
     rules = [rule.removeprefix("./").rstrip("/") for rule in ([ignore] if isinstance(ignore, str) else ignore)]
@@ -75,7 +101,8 @@ def seal(
     if tree.irregular:
         heading = f"{folder} cannot be sealed. Replace each of these with a regular file, or remove it:"
         raise ContractError("\n  ".join([heading, *_irregular_lines(tree.irregular)]))
-    names = tree.files - {MANIFEST_NAME}
+    leftovers = find_leftovers(folder, tree.files)
+    names = tree.files - leftovers - {MANIFEST_NAME}
     if not names:
         raise ContractError(f"{folder} is empty{', but for what is ignored' if rules else ''}: it has no file to seal.")
     manifest = build(_digests(folder, names, threads, track), rules)
@@ -83,6 +110,9 @@ def seal(
         raise ContractError(
             f"The manifest of {folder} would pass the limit of {MAX_BYTES >> 20} MiB. Split the bundle."
         )
+    for name in sorted(leftovers):
+        (folder / name).unlink(missing_ok=True)
+        _log.warning("Removed %s, left by an interrupted seal or export.", shown(str(folder / name)))
     atomic.write_text(folder / MANIFEST_NAME, text)
     return manifest
 
@@ -95,10 +125,33 @@ def verify(
     threads: int | None = None,
     track: Track | None = None,
 ) -> Verification:
-    """Read every file under ``folder`` and compare it with the manifest, or with the ``sha256sum`` list ``checksums``.
+    """Read every file in a folder, and compare it with what was sealed.
 
-    ``expect`` is the digest that the bundle must have. Differences are returned; a manifest that cannot be trusted
-    raises ``ContractError``, and a folder that was never sealed ``InputError``.
+    Parameters
+    ----------
+    folder : str or path
+        The bundle.
+    expect : str, optional
+        The digest that the bundle must have, as 64 hex digits.
+    checksums : str or path, optional
+        A ``sha256sum`` list to compare with, in place of the folder's manifest.
+    threads : int, optional
+        How many files to read at once. By default, one for each core.
+    track : callable, optional
+        Shows progress, as for :func:`seal`.
+
+    Returns
+    -------
+    Verification
+        The changed, missing and extra files. It is true only if the folder is exactly the sealed bundle. A difference
+        is returned here, not raised.
+
+    Raises
+    ------
+    ContractError
+        If the manifest or list is damaged, was edited, or names a path outside the folder.
+    InputError
+        If the folder is absent or was never sealed, a file cannot be read, or ``expect`` is not a digest.
     """
     folder = _folder(folder)
     expected = None if expect is None else _parsed_digest(expect)
@@ -125,17 +178,53 @@ def verify(
 
 @file_errors()
 def export(manifest: Manifest, path: StrPath, *, folder: StrPath) -> None:
-    """Write the file list of the bundle in ``folder`` to ``path``, for ``sha256sum -c`` to check from that folder."""
-    name = _name_within(Path(folder), Path(path))
+    """Write a bundle's file list, for ``sha256sum -c`` to check from the bundle's folder.
+
+    Parameters
+    ----------
+    manifest : Manifest
+        From :func:`seal`, or the ``manifest`` of what :func:`verify` returns.
+    path : str or path
+        The list to write. An existing file is replaced only if it is an exported list of this bundle.
+    folder : str or path
+        The bundle.
+
+    Raises
+    ------
+    InputError
+        If ``path`` is a link or some other file, would break the seal by lying in the bundle, or cannot be written.
+    """
+    path = Path(path)
+    name = _name_within(Path(folder), path)
     if name == MANIFEST_NAME or (name and not is_ignored(name, manifest.ignore)):
         raise InputError(
             f"{path} is inside the bundle, and writing it would break the seal. Export to another place, or seal with "
             "an ignore rule that matches it."
         )
-    if Path(path).exists() and not Path(path).is_file():
+    if path.is_symlink():
+        raise InputError(f"{path} is a link, and nothing is written through one. Name the list itself, or a new file.")
+    if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file. Give the name of the list to write, such as SHA256SUMS.")
-    with atomic.replacing(Path(path)) as partial:
+    if path.exists() and not _is_earlier_export(path, manifest):
+        raise InputError(
+            f"{path} is not a list that was exported from this bundle, or it has been edited since, so it is left "
+            "alone. Move it, or export to another name."
+        )
+    with atomic.replacing(path) as partial:
         partial.write_bytes(render(manifest.files, manifest.ignore))
+
+
+def _is_earlier_export(path: Path, manifest: Manifest) -> bool:
+    """Whether ``path`` is a list in exactly the exported form, and at least half of its files are still the bundle's.
+
+    A list can carry no mark of who wrote it, because its SHA-256 is the bundle's digest.
+    """
+    try:
+        earlier = read_checksums(path)
+    except ContractError:
+        return False
+    is_unedited = path.read_bytes() == render(earlier.files, earlier.ignore)
+    return is_unedited and 2 * len(earlier.files.keys() & manifest.files.keys()) >= len(earlier.files)
 
 
 def _folder(folder: StrPath) -> Path:

@@ -21,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     manifest = seal(arguments.bundle, ignore=arguments.ignore, track=track)
-    if arguments.export:
-        export(manifest, arguments.export, folder=arguments.bundle)
     print(f"Sealed {shown(arguments.bundle)}: {manifest.summary}, listed in {MANIFEST_NAME}. The bundle's digest:")
     print(manifest.digest)
+    if arguments.export:  # last, so that a list that cannot be written does not hide the seal
+        export(manifest, arguments.export, folder=arguments.bundle)
     return 0

@@ -224,6 +224,76 @@ def test_an_export_never_breaks_the_seal(audit, bundle, name):
     assert verify(bundle).ok
 
 
+KILLED = """
+import os, signal, sys
+from subsurf_audit.cli import main
+calls = iter(range(int(sys.argv[1]), -1, -1))
+os.fsync = lambda _: next(calls) or os.kill(os.getpid(), signal.SIGKILL)
+main(sys.argv[2:])
+"""
+
+
+@pytest.mark.parametrize("finished_writes", [0, 1], ids=["seal", "export"])
+@pytest.mark.parametrize("size", [0, 1, 12, 70, None])
+def test_what_a_killed_seal_leaves_is_reported_and_never_sealed(bundle, caplog, finished_writes, size):
+    digest = seal(bundle, ignore=["SUMS"]).digest
+    words = ["seal", bundle, "--ignore", "SUMS", "--export", bundle / "SUMS"]
+    assert subprocess.run([sys.executable, "-c", KILLED, str(finished_writes), *words]).returncode == -9
+    (leftover,) = verify(bundle).extra
+    (bundle / leftover).write_bytes((bundle / leftover).read_bytes()[:size])
+    assert seal(bundle, ignore=["SUMS"]).digest == digest
+    assert verify(bundle).ok
+    assert leftover in caplog.text
+
+
+def test_a_file_that_only_resembles_a_leftover_is_sealed(bundle):
+    own = {
+        ".0123456789ab.partial.json": b'{"epoch": 3}',
+        "stats/.0123456789ab.partial": b"notes",
+        ".0123456789ab.partial.txt": b"{",
+        ".weights.partial.json": b"{",
+        "0123456789ab.partial.json": b"",
+    }
+    assert seal(fill(bundle, own)).files.keys() == FILES.keys() | own.keys()
+    assert verify(bundle).ok
+
+
+def test_an_export_replaces_its_own_earlier_list(audit, bundle, tmp_path):
+    assert audit("seal", bundle, "--export", tmp_path / "sums").code == 0
+    (bundle / ".hidden").unlink()
+    digest = seal(fill(bundle, {"weights.bin": b"retrained", "new": b""})).digest
+    assert audit("verify", bundle, "--export", tmp_path / "sums").code == 0
+    assert hashlib.sha256((tmp_path / "sums").read_bytes()).hexdigest() == digest
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda _: b"my notes",
+        lambda _: b"",
+        lambda _: f"{ZERO}  download.tar\n".encode(),
+        lambda listing: listing + b"# checked on Monday\n",
+        lambda listing: listing + f"{ZERO}  another\n".encode(),
+    ],
+)
+@pytest.mark.parametrize("command", ["seal", "verify"])
+def test_an_export_leaves_any_other_file_alone(audit, bundle, tmp_path, command, edit):
+    export(verify(bundle).manifest, tmp_path / "sums", folder=bundle)
+    (tmp_path / "sums").write_bytes(content := edit((tmp_path / "sums").read_bytes()))
+    refused = audit(command, bundle, "--export", tmp_path / "sums")
+    assert (refused.code, "left alone" in refused.err, (tmp_path / "sums").read_bytes()) == (2, True, content)
+
+
+@pytest.mark.parametrize("target", ["sums", "nowhere"])
+def test_an_export_neither_follows_nor_replaces_a_link(audit, bundle, tmp_path, target):
+    export(verify(bundle).manifest, tmp_path / "sums", folder=bundle)
+    earlier = (tmp_path / "sums").read_bytes()
+    (tmp_path / "link").symlink_to(target)
+    assert audit("seal", fill(bundle, {"new": b""}), "--export", tmp_path / "link").code == 2
+    assert ((tmp_path / "link").is_symlink(), (tmp_path / "nowhere").exists()) == (True, False)
+    assert (tmp_path / "sums").read_bytes() == earlier
+
+
 def test_digests_match_hashlib_for_many_small_files_and_a_large_one(tmp_path):
     files = {f"{index}": b"x" * index for index in range(1200)} | {"large": os.urandom(9 << 20)}
     fill(tmp_path, files)
