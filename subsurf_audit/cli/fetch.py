@@ -7,7 +7,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("study", metavar="STUDY", help="the study file")
     # Options that are not given stay out of the namespace, so that the defaults are the Python call's.
     options = parser.add_argument_group("download options", argument_default=SUPPRESS)
-    options.add_argument("--mirror", metavar="URL", help="the GDAC folder with the index and dac/ (default: Ifremer's)")
+    options.add_argument("--mirror", metavar="URL", help="the GDAC folder that holds dac/ (default: Ifremer's)")
     options.add_argument(
         "--window",
         dest="windows",
@@ -16,7 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="get Argo for this window only; may be repeated (default: every window)",
     )
     options.add_argument("--workers", metavar="N", type=int, help="downloads at once (default: 8)")
-    options.add_argument("--retries", metavar="N", type=int, help="further attempts for each file (default: 3)")
+    options.add_argument("--retries", metavar="N", type=int, help="further attempts after a failure (default: 3)")
     parser.add_argument("--dry-run", action="store_true", help="read the index and count the files, but get none")
 
 

@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Lock
 
-from subsurf_audit.fetching.index import Entry, find_entries
-from subsurf_audit.fetching.mirror import AbsentError, DownloadError, Mirror
+from subsurf_audit.fetching.index import IndexEntry, find_entries
+from subsurf_audit.fetching.local_files import DownloadLog, is_current, left_alone, require_whole
+from subsurf_audit.fetching.mirror import DownloadError, Mirror, NotOnMirrorError
 from subsurf_audit.fetching.placing import destination
-from subsurf_audit.netcdf import open_netcdf
 from subsurf_audit.progress import track
-from subsurf_contracts.errors import InputError
+from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_manifests import atomic
 
@@ -21,23 +20,29 @@ DEFAULT_MIRROR = "https://data-argo.ifremer.fr"
 MAX_WORKERS = 32
 MAX_RETRIES = 10
 
-_FAILURES_IN_A_ROW = 20
-_LISTED = 20
-_netcdf = Lock()  # the netCDF library is not thread-safe
+_MAX_FAILURES_IN_A_ROW = 20
+_MAX_LISTED = 20
+
+
+class _FileInTheWayError(InputError):
+    """A download's place is taken by a file that must not be replaced."""
 
 
 @dataclass(frozen=True)
-class Fetched:
+class FetchSummary:
     """What a fetch did, or on a dry run would do."""
 
     folder: Path
+    """The folder of ``truth.argo`` that the files are under."""
     downloaded: tuple[Path, ...]
+    """New files, and those that were cut short or out of date."""
     kept: tuple[Path, ...]
     """Already there, whole and up to date."""
     unmatched: int
     """Files in the region and windows that ``truth.argo`` would not find, and that were left out."""
 
 
+@file_errors()
 def fetch(
     study: StudyLike,
     *,
@@ -46,10 +51,37 @@ def fetch(
     workers: int = 8,
     retries: int = 3,
     dry_run: bool = False,
-) -> Fetched:
-    """Download the profile files in the study's region and ``windows`` (by default all) to where it looks for them.
+) -> FetchSummary:
+    """Download the Argo profile files in a study's region and windows, to where the study looks for them.
 
-    If some cannot be had, the rest are kept and ``InputError`` names them. Another call gets only what is lacking.
+    Only files that are absent, cut short or out of date are downloaded, so a second call finishes an interrupted one.
+    A file that no fetch wrote, or that has been edited, is never replaced.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        The study, or its file. Its ``truth.argo`` says where the files go.
+    mirror : str, default Ifremer's GDAC
+        The HTTP or HTTPS address of the folder that holds ``dac/``, with the profile index beside it or in ``idx/``.
+    windows : sequence of str, optional
+        Any of ``fit``, ``stop``, ``blend`` and ``test``. By default, all that the study declares.
+    workers : int, default 8
+        How many files to download at once, from 1 to 32.
+    retries : int, default 3
+        Further attempts after a failed request, and after a broken transfer, from 0 to 10.
+    dry_run : bool, default False
+        Read the index and say what would be downloaded, but write nothing.
+
+    Returns
+    -------
+    FetchSummary
+        The folder, and the files that were downloaded or were already up to date.
+
+    Raises
+    ------
+    InputError
+        If an argument or the index is unusable, or the folder is left incomplete. The message then names each file
+        that is lacking and why, and the files that did arrive are kept.
     """
     if not (1 <= workers <= MAX_WORKERS and 0 <= retries <= MAX_RETRIES):
         limits = f"1 to {MAX_WORKERS} workers and 0 to {MAX_RETRIES} retries"
@@ -57,60 +89,60 @@ def fetch(
     study = load_study(study)
     names = [windows] if isinstance(windows, str) else windows or study.windows.declared()
     spans, target = [study.windows[name] for name in names], destination(study)
+    log = DownloadLog(target.folder)
     with closing(Mirror(mirror, workers=workers, retries=retries)) as source:
         entries = find_entries(source, study.region, spans)
         if not entries:
             raise InputError(f"The mirror lists no profile in the study's region in {' or '.join(map(str, spans))}.")
-        failures = [f"{entry.file!r}: not the path of a GDAC profile" for entry in entries if not entry.is_safe]
+        failures = [f"{entry.file!r}: not the path of a GDAC profile" for entry in entries if not entry.has_gdac_path]
         # In order of update, so that the latest is the one kept when a file is listed twice.
-        placed = [(target.place(e.file), e) for e in sorted(entries, key=lambda e: e.updated) if e.is_safe]
+        placed = [(target.place(e.file), e) for e in sorted(entries, key=lambda e: e.updated) if e.has_gdac_path]
         wanted = {path: entry for path, entry in placed if path}
         checking = track(wanted.items(), "Checking Argo files", total=len(wanted))
-        lacking = {path: entry for path, entry in checking if not _is_current(path, entry)}
+        lacking = {path: entry for path, entry in checking if not is_current(path, entry)}
+        obstacles = {path: why for path in lacking if (why := log.obstacle(path))}
+        failures += obstacles.values()
         if not dry_run:
-            failures += _download_all(source, lacking, workers)
+            failures += _download_all(
+                source, {path: lacking[path] for path in lacking if path not in obstacles}, log, workers
+            )
     if failures:
         raise InputError(_incomplete(target.folder, failures))
     kept = tuple(sorted(wanted.keys() - lacking.keys()))
-    return Fetched(target.folder, tuple(sorted(lacking)), kept, unmatched=sum(path is None for path, _ in placed))
+    return FetchSummary(target.folder, tuple(sorted(lacking)), kept, unmatched=sum(path is None for path, _ in placed))
 
 
-def _require_whole(path: Path) -> None:
-    with _netcdf:
-        open_netcdf(path).close()
-
-
-def _is_current(path: Path, entry: Entry) -> bool:
-    if not path.is_file() or path.stat().st_mtime < entry.updated:
-        return False
-    try:
-        _require_whole(path)
-    except InputError:
-        return False
-    return True
-
-
-def _download(source: Mirror, entry: Entry, path: Path) -> None:
+def _download(source: Mirror, entry: IndexEntry, path: Path, log: DownloadLog) -> None:
     with atomic.replacing(path) as partial:
-        source.download(f"dac/{entry.file}", partial, check=_require_whole)
+        source.download(f"dac/{entry.file}", partial, check=require_whole)
+        if path.exists() and not log.wrote(path) and not _is_start_of(path, partial):
+            raise _FileInTheWayError(left_alone(path))
         if entry.updated:  # the GDAC's clock, not ours, then says when the copy is out of date
             os.utime(partial, (entry.updated, entry.updated))
+        log.add(path, partial)
 
 
-def _download_all(source: Mirror, lacking: dict[Path, Entry], workers: int) -> list[str]:
-    """The failures. A mirror that has stopped answering is given up, not tried for each remaining file."""
+def _is_start_of(cut: Path, whole: Path) -> bool:
+    """Whether ``cut`` holds only the first bytes of ``whole``, so that replacing it loses nothing."""
+    return cut.stat().st_size <= whole.stat().st_size and whole.read_bytes().startswith(cut.read_bytes())
+
+
+def _download_all(source: Mirror, lacking: dict[Path, IndexEntry], log: DownloadLog, workers: int) -> list[str]:
+    """Download the files, and return a line for each failure. It stops early if the mirror has stopped answering."""
     failures, in_a_row = [], 0
     pool = ThreadPoolExecutor(workers)
     try:
-        jobs = {pool.submit(_download, source, entry, path): entry for path, entry in lacking.items()}
+        jobs = {pool.submit(_download, source, entry, path, log): entry for path, entry in lacking.items()}
         for done, job in enumerate(track(as_completed(jobs), "Fetching Argo", total=len(jobs)), 1):
             try:
                 job.result()
                 in_a_row = 0
+            except _FileInTheWayError as error:
+                failures.append(str(error))
             except DownloadError as error:
                 failures.append(f"{jobs[job].file}: {error}")
-                in_a_row += not isinstance(error, AbsentError)
-            if in_a_row == _FAILURES_IN_A_ROW and done < len(jobs):
+                in_a_row += not isinstance(error, NotOnMirrorError)
+            if in_a_row == _MAX_FAILURES_IN_A_ROW and done < len(jobs):
                 return [
                     f"Gave up after {in_a_row} failures in a row, with {len(jobs) - done:,} files to go.",
                     *failures,
@@ -123,6 +155,6 @@ def _download_all(source: Mirror, lacking: dict[Path, Entry], workers: int) -> l
 
 
 def _incomplete(folder: Path, failures: Sequence[str]) -> str:
-    more = [f"and {len(failures) - _LISTED:,} more"] if len(failures) > _LISTED else []
+    more = [f"and {len(failures) - _MAX_LISTED:,} more"] if len(failures) > _MAX_LISTED else []
     heading = f"The Argo files in {folder} are incomplete. Fetch again, from this mirror or another, to get the rest."
-    return "\n  ".join([heading, *failures[:_LISTED], *more])
+    return "\n  ".join([heading, *failures[:_MAX_LISTED], *more])

@@ -13,19 +13,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from subsurf_audit.fetching.mirror import AbsentError, DownloadError, Mirror
+from subsurf_audit.fetching.mirror import DownloadError, Mirror, NotOnMirrorError
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import Region
 
 INDEX_NAME = "ar_index_global_prof.txt"
 
+# The GDAC's copy on Amazon S3 keeps its indexes in idx/.
+_INDEX_PATHS = (f"{INDEX_NAME}.gz", f"idx/{INDEX_NAME}.gz", INDEX_NAME, f"idx/{INDEX_NAME}")
 _COLUMNS = {"file": "string", "date": "int64", "latitude": "double", "longitude": "double", "date_update": "int64"}
 _PROFILE_PATH = re.compile(r"\w+/\w+/profiles/\w[\w.-]*\.nc", re.ASCII)
 
 
-class Entry(NamedTuple):
-    """One profile file."""
+class IndexEntry(NamedTuple):
+    """One profile file that the index lists."""
 
     file: str
     """Its path under the mirror's ``dac`` folder."""
@@ -33,13 +35,13 @@ class Entry(NamedTuple):
     """When the GDAC last changed it, in seconds since 1970; 0 if the index does not say."""
 
     @property
-    def is_safe(self) -> bool:
+    def has_gdac_path(self) -> bool:
         """Whether ``file`` has the GDAC's form, which cannot lead out of a folder or away from the mirror."""
         return bool(_PROFILE_PATH.fullmatch(self.file))
 
 
-def find_entries(mirror: Mirror, region: Region, windows: Iterable[Days]) -> list[Entry]:
-    """Today's entries that lie in ``region`` and in one of ``windows``. Those with no position or date lie in none."""
+def find_entries(mirror: Mirror, region: Region, windows: Iterable[Days]) -> list[IndexEntry]:
+    """Download the index, and return its entries in ``region`` and ``windows``, less any with no position or date."""
     with TemporaryDirectory() as scratch:
         path = Path(scratch, INDEX_NAME)
         compressed = _download(mirror, path)
@@ -53,19 +55,20 @@ def find_entries(mirror: Mirror, region: Region, windows: Iterable[Days]) -> lis
 
 
 def _download(mirror: Mirror, path: Path) -> bool:
-    """Get the index, and say whether it came compressed."""
-    try:
+    """Get the index from the first place that has it, and say whether it came compressed."""
+    for name in _INDEX_PATHS:
+        compressed = name.endswith(".gz")
         try:
-            mirror.download(f"{INDEX_NAME}.gz", path, check=_require_whole_gzip)
-        except AbsentError:
-            mirror.download(INDEX_NAME, path)
-            return False
-    except DownloadError as error:
-        raise InputError(
-            f"Cannot get {INDEX_NAME} from the mirror: {error}. Try again, or name another with --mirror: the address "
-            "of the folder that holds this index and dac/."
-        ) from error
-    return True
+            mirror.download(name, path, check=_require_whole_gzip if compressed else None)
+            return compressed
+        except DownloadError as error:
+            cause = error
+            if not isinstance(error, NotOnMirrorError):
+                break
+    raise InputError(
+        f"Cannot get {INDEX_NAME} from the mirror: {cause}. Try again, or name another with --mirror: the address "
+        "of the folder that holds dac/, and this index beside it or in idx/."
+    ) from cause
 
 
 def _require_whole_gzip(path: Path) -> None:
@@ -77,7 +80,7 @@ def _require_whole_gzip(path: Path) -> None:
         raise InputError(f"{path} is not a whole gzip file") from error
 
 
-def _selected(file: IO[bytes], region: Region, windows: tuple[Days, ...]) -> Iterator[Entry]:
+def _selected(file: IO[bytes], region: Region, windows: tuple[Days, ...]) -> Iterator[IndexEntry]:
     header = next((line for line in file if not line.startswith(b"#")), b"")
     batches = pyarrow.csv.open_csv(
         file,
@@ -90,10 +93,11 @@ def _selected(file: IO[bytes], region: Region, windows: tuple[Days, ...]) -> Ite
         spans = [[int(f"{end:%Y%m%d}") for end in days] for days in windows]
         in_time = np.any([(day >= first) & (day <= last) for first, last in spans], axis=0)
         for row in batch.filter(in_time & region.contains(lat, lon)).to_pylist():
-            yield Entry(row["file"], _seconds(row["date_update"]))
+            yield IndexEntry(row["file"], seconds_since_1970(row["date_update"]))
 
 
-def _seconds(stamp: int | None) -> float:
+def seconds_since_1970(stamp: int | str | None) -> float:
+    """An Argo time stamp, YYYYMMDDHHMMSS in UTC, as a file's time. It is 0 if the stamp is missing or invalid."""
     try:
         return datetime.strptime(str(stamp), "%Y%m%d%H%M%S").replace(tzinfo=UTC).timestamp()
     except ValueError:

@@ -1,6 +1,7 @@
-"""Downloads from one HTTP mirror, with bounded retries that carry on where the last attempt stopped."""
+"""Downloads files from one HTTP mirror. urllib3 retries requests, and a transfer that breaks off is resumed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 from threading import Event
@@ -8,31 +9,28 @@ from typing import BinaryIO
 
 import requests
 import urllib3
+from urllib3.exceptions import HTTPError, InvalidHeader, MaxRetryError
 
 from subsurf_contracts.errors import InputError
 
 _TIMEOUT_SECONDS = (15, 60)  # to connect, and between two reads
-_FIRST_WAIT_SECONDS = 1.0
+_FIRST_WAIT_SECONDS = 1.0  # urllib3 doubles it for each retry, but makes the first one at once
 _LONGEST_WAIT_SECONDS = 60.0
 _MAX_BYTES = 2 << 30
-_CHUNK = 1 << 16
-_WORTH_RETRYING = {408, 429, 500, 502, 503, 504}
+_CHUNK_BYTES = 1 << 16
+_RETRIED_STATUSES = {408, 429, 500, 502, 503, 504}
 
 
 class DownloadError(InputError):
-    """A file could not be had."""
+    """A file could not be downloaded."""
 
 
-class AbsentError(DownloadError):
+class NotOnMirrorError(DownloadError):
     """The mirror answers, and has no such file."""
 
 
-class _PassingError(DownloadError):
-    """A failure that another attempt may not meet."""
-
-    def __init__(self, cause: str, wait: float = 0) -> None:
-        super().__init__(cause)
-        self.wait = wait
+class _BrokenTransferError(DownloadError):
+    """The mirror accepted the request, but what it sent is cut short or damaged."""
 
 
 class Mirror:
@@ -41,12 +39,13 @@ class Mirror:
     def __init__(self, url: str, *, workers: int, retries: int) -> None:
         if not url.lower().startswith(("https://", "http://")):
             raise InputError(f"The mirror {url!r} is not an http:// or https:// address.")
-        self._root, self._retries = url.rstrip("/"), retries
+        self._root = url.rstrip("/").removesuffix("/idx")  # on Amazon S3, dac/ is beside the index's folder
         self._closed = Event()
+        self._retry = _retry_policy(retries, self._closed)
         self._session = requests.Session()
         self._session.headers.update({"User-Agent": "subsurf-audit", "Accept-Encoding": "identity"})
         for scheme in ("https://", "http://"):
-            self._session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=workers))
+            self._session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=workers, max_retries=self._retry))
 
     def close(self) -> None:
         """Make the downloads under way give up, and drop the connections."""
@@ -54,24 +53,26 @@ class Mirror:
         self._session.close()
 
     def download(self, name: str, path: Path, *, check: Callable[[Path], None] | None = None) -> None:
-        """Write the mirror's file ``name`` to ``path``, whole, or raise ``DownloadError``.
+        """Write the whole of the mirror's file ``name`` to ``path``, or raise ``DownloadError``.
 
         ``check`` raises ``InputError`` unless the content is whole. Without one, the mirror must state where the file
         ends, since a dropped connection would otherwise look like its end.
         """
         resume: dict[str, str] = {}
+        retry = self._retry
         with path.open("wb") as file:
-            for attempt in range(self._retries + 1):
+            while True:  # urllib3 retries only until the headers have come, so a bad body is handed back to it
                 try:
                     self._transfer(name, file, resume, need_length=check is None)
                     file.flush()
                     resume.clear()
-                    return _require(check, path)
-                except _PassingError as error:
-                    wait = min(max(error.wait, _FIRST_WAIT_SECONDS * 2**attempt), _LONGEST_WAIT_SECONDS)
-                    if attempt == self._retries or self._closed.wait(wait):
-                        raise DownloadError(f"{error} (attempts: {attempt + 1})") from error
-        return None
+                    return _require_whole(check, path)
+                except _BrokenTransferError as error:
+                    try:
+                        retry = retry.increment(error=error)
+                    except MaxRetryError:
+                        raise error from None
+                    retry.sleep()
 
     def _transfer(self, name: str, file: BinaryIO, resume: dict[str, str], *, need_length: bool) -> None:
         """One request. ``resume`` keeps the version that ``file`` holds the start of, so that two are never joined."""
@@ -80,22 +81,38 @@ class Mirror:
             with self._session.get(
                 f"{self._root}/{name}", headers=headers, stream=True, timeout=_TIMEOUT_SECONDS
             ) as response:
-                _position(response, file, resume)
+                _seek_for_body(response, file, resume)
                 if need_length and response.raw.length_remaining is None and not response.raw.chunked:
-                    raise DownloadError("the mirror does not state its length, so a cut copy could not be told")
-                for chunk in response.raw.stream(_CHUNK, decode_content=False):
+                    raise DownloadError("the mirror does not state its length, so a cut copy would look whole")
+                for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=False):
                     if self._closed.is_set():
                         raise DownloadError("stopped")
                     if max(file.tell(), response.raw.length_remaining or 0) > _MAX_BYTES:
                         raise DownloadError(f"it is over the limit of {_MAX_BYTES >> 30} GiB")
                     file.write(chunk)
-        except (requests.ConnectionError, requests.Timeout, urllib3.exceptions.HTTPError) as error:
-            raise _PassingError(f"the connection failed: {_first_cause(error)}") from error
         except requests.RequestException as error:
-            raise DownloadError(str(error)) from error
+            raise DownloadError(f"the request failed: {_first_cause(error)}") from error
+        except HTTPError as error:
+            raise _BrokenTransferError(f"the connection failed: {_first_cause(error)}") from error
 
 
-def _position(response: requests.Response, file: BinaryIO, resume: dict[str, str]) -> None:
+def _retry_policy(retries: int, closed: Event) -> urllib3.Retry:
+    class InterruptibleRetry(urllib3.Retry):
+        """Waits for a minute at most, and not once ``closed`` is set, so that Ctrl-C does not wait for the workers."""
+
+        def sleep(self, response: urllib3.BaseHTTPResponse | None = None) -> None:
+            seconds = self.get_backoff_time()
+            with suppress(InvalidHeader):
+                seconds = (response and self.get_retry_after(response)) or seconds
+            if closed.wait(min(seconds, _LONGEST_WAIT_SECONDS)):
+                raise DownloadError("stopped")
+
+    return InterruptibleRetry(
+        retries, status_forcelist=_RETRIED_STATUSES, backoff_factor=_FIRST_WAIT_SECONDS, raise_on_status=False
+    )
+
+
+def _seek_for_body(response: requests.Response, file: BinaryIO, resume: dict[str, str]) -> None:
     """Make ``file`` ready for the body of ``response``, or raise what its status means."""
     status, headers = response.status_code, response.headers
     if status == HTTPStatus.OK:
@@ -109,11 +126,8 @@ def _position(response: requests.Response, file: BinaryIO, resume: dict[str, str
         cause = f"the mirror answered HTTP {status}"
         if status in (HTTPStatus.PARTIAL_CONTENT, HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
             resume.clear()
-            raise _PassingError(cause)
-        if status in _WORTH_RETRYING:
-            asked = headers.get("Retry-After", "")
-            raise _PassingError(cause, float(asked) if asked.isdecimal() else 0)
-        raise (AbsentError if status == HTTPStatus.NOT_FOUND else DownloadError)(cause)
+            raise _BrokenTransferError(cause)
+        raise (NotOnMirrorError if status == HTTPStatus.NOT_FOUND else DownloadError)(cause)
 
 
 def _continues(content_range: str, offset: int) -> bool:
@@ -121,12 +135,12 @@ def _continues(content_range: str, offset: int) -> bool:
     return total.isdecimal() and content_range == f"bytes {offset}-{int(total) - 1}/{total}"
 
 
-def _require(check: Callable[[Path], None] | None, path: Path) -> None:
+def _require_whole(check: Callable[[Path], None] | None, path: Path) -> None:
     try:
         if check:
             check(path)
     except InputError as error:
-        raise _PassingError(str(error).replace(str(path), "the download").partition(". ")[0]) from error
+        raise _BrokenTransferError(str(error).replace(str(path), "the download").partition(". ")[0]) from error
 
 
 def _first_cause(error: BaseException) -> str:

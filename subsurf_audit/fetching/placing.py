@@ -21,7 +21,7 @@ class Destination(NamedTuple):
     pattern: tuple[str, ...]
 
     def place(self, file: str) -> Path | None:
-        """Where the GDAC's ``file`` goes: its own layout or as much of it as the pattern finds, or ``None``."""
+        """Where the GDAC's ``file`` goes, under as many of its own folders as the pattern allows, if anywhere."""
         centre, wmo, profiles, name = file.split("/")
         layouts = (
             (centre, wmo, profiles, name),
@@ -30,7 +30,7 @@ class Destination(NamedTuple):
             (wmo, name),
             (name,),
         )
-        return next((self.folder.joinpath(*parts) for parts in layouts if _finds(self.pattern, parts)), None)
+        return next((self.folder.joinpath(*parts) for parts in layouts if _glob_matches(self.pattern, parts)), None)
 
 
 def destination(study: Study) -> Destination:
@@ -54,14 +54,14 @@ def split_at_wildcard(study: Study, text: str) -> tuple[Path, tuple[str, ...]]:
 
 
 def names_a_file(path: Path) -> bool:
-    """Whether ``path`` is a data file, not a folder, or by its name will be."""
+    """Whether ``path`` is a file and not a folder. If it does not exist yet, its suffix decides."""
     return not path.is_dir() if path.exists() else path.suffix.lower() in _FILE_SUFFIXES
 
 
-def _finds(pattern: Sequence[str], parts: Sequence[str]) -> bool:
+def _glob_matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
     """Whether a glob matches the path ``parts`` or a folder above it, which stands for all that it holds."""
     if not pattern or not parts:
         return not pattern
     if pattern[0] == "**":
-        return any(_finds(pattern[1:], parts[skipped:]) for skipped in range(len(parts)))
-    return fnmatchcase(parts[0], pattern[0]) and _finds(pattern[1:], parts[1:])
+        return any(_glob_matches(pattern[1:], parts[skipped:]) for skipped in range(len(parts)))
+    return fnmatchcase(parts[0], pattern[0]) and _glob_matches(pattern[1:], parts[1:])

@@ -12,11 +12,28 @@ from subsurf_contracts.sources import Source
 from subsurf_contracts.study import Study
 
 _HISTORY = timedelta(days=25)
-_ANALYSIS_REACH = timedelta(days=12)
+_ANALYSIS_MARGIN = timedelta(days=12)
 
 
 def download_commands(study: StudyLike) -> dict[str, str]:
-    """For each source that names a catalogue product, by its key, the provider's command for what the study needs."""
+    """Write the shell commands that download a study's catalogue products. They are not run.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        The study, or its file.
+
+    Returns
+    -------
+    dict of str to str
+        The provider's command for the study's region, days and depths, by the source's key, such as ``inputs.sst``.
+        Sources with no ``product``, or whose provider has no download tool, are left out.
+
+    Raises
+    ------
+    InputError
+        If the study cannot be read or is not valid.
+    """
     study = load_study(study)
     commands = {
         key: catalogue.download_command(
@@ -41,7 +58,7 @@ def _days(study: Study, key: str, source: Source) -> Days:
     windows = study.windows.declared()
     if key.startswith("products."):
         windows.pop("fit", None)
-    margin = _ANALYSIS_REACH if source.time == "analysis" else timedelta()
+    margin = _ANALYSIS_MARGIN if source.time == "analysis" else timedelta()
     first, last = min(days.first for days in windows.values()), max(days.last for days in windows.values())
     return Days(first - (_HISTORY if key.startswith("inputs.") else margin), last + margin)
 

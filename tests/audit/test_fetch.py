@@ -3,7 +3,9 @@
 import gzip
 import os
 import shlex
+import shutil
 import threading
+import time
 from collections import defaultdict
 from contextlib import suppress
 from hashlib import sha256
@@ -14,6 +16,7 @@ import numpy as np
 import pytest
 
 from subsurf_audit.fetching import download_commands, fetch
+from subsurf_audit.fetching.mirror import DownloadError, Mirror
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.loading import load_study
 from subsurf_contracts.paths import find
@@ -32,6 +35,12 @@ class Handler(BaseHTTPRequestHandler):
         fault = server.faults[name].pop(0) if server.faults[name] else None
         if callable(fault):
             fault()
+        if fault == "hang up":
+            return None
+        if isinstance(fault, tuple):
+            self.send_response(503)
+            self.send_header("Retry-After", fault[0])
+            return self.end_headers()
         if isinstance(fault, int) or name not in server.files:
             return self.send_error(fault or 404)
         body = b"<html>Down for maintenance</html>" if fault == "page" else server.files[name]
@@ -130,7 +139,7 @@ def test_files_land_where_the_study_finds_them(gdac, tmp_path, argo):
 def test_files_that_the_pattern_leaves_out_are_counted_and_not_fetched(audit, gdac, tmp_path):
     gdac.publish("incois/1/profiles/R1_002.nc")
     done = audit("fetch", write_study(tmp_path, '"argo/D*.nc"'), "--mirror", gdac.url)
-    assert (done.code, names((tmp_path / "argo").iterdir())) == (0, ["D1_001.nc"])
+    assert (done.code, names(tmp_path.glob("argo/*.nc"))) == (0, ["D1_001.nc"])
     assert "1 downloaded, 0 up to date" in done.out
     assert "would not find them: 1" in done.out
 
@@ -159,7 +168,7 @@ def test_only_what_is_damaged_or_out_of_date_is_fetched_again(gdac, study):
 
 
 @pytest.mark.parametrize("name", [ONE, f"{INDEX}.gz"])
-@pytest.mark.parametrize("fault", [503, 429, "cut", "silent cut", "page"])
+@pytest.mark.parametrize("fault", [503, 429, ("soon",), "hang up", "cut", "silent cut", "page"])
 def test_a_passing_fault_is_retried(gdac, study, name, fault):
     gdac.faults[name] = [fault, fault]
     [path] = fetch(study, mirror=gdac.url).downloaded
@@ -171,6 +180,7 @@ def test_a_passing_fault_is_retried(gdac, study, name, fault):
     [
         (503, 3, "HTTP 503"),
         (404, 1, "HTTP 404"),
+        ("hang up", 3, "closed connection"),
         ("cut", 3, "connection"),
         ("silent cut", 3, "truncated"),
         ("page", 3, "not a NetCDF"),
@@ -185,6 +195,69 @@ def test_a_lasting_fault_leaves_no_file_and_spares_the_others(audit, gdac, study
     assert cause in failed.err
     assert names(study.parent.glob("argo/*/*/*/*")) == ["D1_002.nc"]
     assert names(fetch(study, mirror=gdac.url).downloaded) == ["D1_001.nc"]
+
+
+@pytest.mark.parametrize(("asked", "longest", "least"), [("1", 60, 1), ("3600", 0.2, 0.2)])
+def test_retry_after_is_honoured_up_to_a_limit(gdac, study, monkeypatch, asked, longest, least):
+    monkeypatch.setattr("subsurf_audit.fetching.mirror._LONGEST_WAIT_SECONDS", longest)
+    gdac.faults[ONE], start = [(asked,)], time.monotonic()
+    assert len(fetch(study, mirror=gdac.url).downloaded) == 1
+    assert least <= time.monotonic() - start < 30
+
+
+def test_closing_ends_the_wait_for_a_retry(gdac, tmp_path):
+    mirror, gdac.faults[ONE] = Mirror(gdac.url, workers=1, retries=3), [("60",)]
+    threading.Timer(0.3, mirror.close).start()
+    with pytest.raises(DownloadError, match="stopped"):
+        mirror.download(f"dac/{ONE}", tmp_path / "file")
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz"])
+@pytest.mark.parametrize("folder", ["", "idx/"])
+def test_the_index_may_be_in_idx_as_on_amazon_s3(gdac, study, folder, suffix):
+    index = gdac.files.pop(f"{INDEX}.gz")
+    gdac.files[f"idx/{INDEX}{suffix}"] = index if suffix else gzip.decompress(index)
+    assert names(fetch(study, mirror=gdac.url + folder).downloaded) == ["D1_001.nc"]
+
+
+@pytest.mark.parametrize("fetched_before", [False, True])
+@pytest.mark.parametrize("is_netcdf", [False, True])
+def test_a_users_own_or_edited_file_is_left_alone(audit, gdac, study, fetched_before, is_netcdf):
+    path, own = study.parent / "argo" / ONE, gdac.files[ONE][:-1] + b"!" if is_netcdf else b"my notes"
+    path.parent.mkdir(parents=True)
+    if fetched_before:
+        fetch(study, mirror=gdac.url)
+    path.write_bytes(own)
+    os.utime(path, (1704067200, 1704067200))  # the date that a fetch gives it
+    gdac.publish(ONE, updated="20250101000000", value=2)
+    gdac.publish("incois/1/profiles/D1_002.nc")
+    failed = audit("fetch", study, "--mirror", gdac.url)
+    assert (failed.code, f"{path} was not written by a fetch" in failed.err, path.read_bytes()) == (2, True, own)
+    assert names(path.parent.iterdir()) == ["D1_001.nc", "D1_002.nc"]
+
+
+@pytest.mark.parametrize("name", [ONE, "incois/1", ".fetched.sha256"])
+@pytest.mark.parametrize("dangling", [False, True])
+def test_nothing_is_written_through_a_link(gdac, study, tmp_path, name, dangling):
+    fetch(study, mirror=gdac.url)
+    (outside := tmp_path / "outside").mkdir()
+    link = tmp_path / "argo" / name
+    link.rename(outside / "moved")
+    link.symlink_to(outside / ("absent" if dangling else "moved"))
+    before = {path: path.is_file() and path.read_bytes() for path in outside.rglob("*")}
+    gdac.publish(ONE, updated="20250101000000", value=2)
+    with pytest.raises(InputError, match="is a link"):
+        fetch(study, mirror=gdac.url)
+    assert {path: path.is_file() and path.read_bytes() for path in outside.rglob("*")} == before
+    assert link.is_symlink()
+
+
+def test_the_argo_folder_itself_may_be_a_link_to_a_copy(gdac, study, tmp_path):
+    [path] = fetch(study, mirror=gdac.url).downloaded
+    (tmp_path / "argo").symlink_to(shutil.move(tmp_path / "argo", tmp_path / "scratch"))
+    gdac.publish(ONE, updated="20250101000000", value=2)
+    assert fetch(study, mirror=gdac.url).downloaded == (path,)
+    assert path.read_bytes() == gdac.files[ONE]
 
 
 def test_a_failed_update_keeps_the_earlier_copy(gdac, study):
@@ -271,6 +344,17 @@ def test_the_real_index_brings_the_real_files(gdac, tmp_path, real):
     gdac.files[INDEX] = (real / "argo/index" / INDEX).read_bytes()
     fetched = fetch(write_study(tmp_path, windows="test = [2019-01-23, 2019-02-12]"), mirror=gdac.url)
     assert names(fetched.downloaded) == ["R2902269_000.nc", "R2902269_001.nc", "R2902269_002.nc"]
+
+
+def test_real_files_fetched_before_there_was_a_list_are_still_updated(gdac, tmp_path, real):
+    file, study = "incois/2902269/profiles/R2902269_001.nc", write_study(tmp_path)
+    gdac.publish(file, updated="20190205183539")
+    gdac.files[file] = next(real.glob("argo/floats/2902269_*/R2902269_001.nc")).read_bytes()
+    fetch(study, mirror=gdac.url)
+    (tmp_path / "argo/.fetched.sha256").unlink()
+    gdac.publish(file, value=2)
+    [path] = fetch(study, mirror=gdac.url).downloaded
+    assert path.read_bytes() == gdac.files[file]
 
 
 def test_a_catalogue_product_gets_its_providers_command(audit, gdac, tmp_path):
