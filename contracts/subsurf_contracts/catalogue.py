@@ -30,6 +30,8 @@ class Entry(Table):
     time: TimeKind
     temperature: TemperatureKind | None = None
     latency_days: int = 0
+    former_latency_days: tuple[int, ...] = ()
+    """What earlier releases gave, and so what their locks hold."""
     ingests_truth: bool = False
     uses_later_days: bool = False
     fill_values: tuple[float, ...] = ()
@@ -47,9 +49,8 @@ def entries() -> Mapping[str, Entry]:
 
 def entry(name: str, *, key: str = "product") -> Entry:
     """The entry of that name, in any letter case and with any separator."""
-    for known, found in entries().items():
-        if _plain(known) == _plain(name):
-            return found
+    if found := _find(name):
+        return found
     raise InputError(f"{key}: the catalogue has no product {name!r}. It has: {', '.join(entries())}.")
 
 
@@ -68,6 +69,20 @@ def defaults(table: dict[str, Any], *, key: str) -> dict[str, Any]:
         if found.fitted_on and key.startswith("products."):
             supplied["fitted_on"] = found.fitted_on
     return supplied
+
+
+def corrected_keys(locked: Mapping[str, Any], now: Mapping[str, Any]) -> set[str]:
+    """The keys in which two versions of a study differ only because the catalogue was corrected between releases.
+
+    Both map dotted keys, such as ``inputs.current_u.latency_days``, to values.
+    """
+    corrected = set()
+    for key, name in now.items():
+        if key.endswith(".product") and locked.get(key) == name:
+            latency, found = f"{key.removesuffix('product')}latency_days", _find(str(name))
+            if found and locked.get(latency) in found.former_latency_days and now.get(latency) == found.latency_days:
+                corrected.add(latency)
+    return corrected
 
 
 def download_command(
@@ -92,7 +107,8 @@ def download_command(
         "maximum-latitude": min(region.north + _MARGIN, 90),
     }
     if depths and "temperature" in found.variables:
-        box |= {"minimum-depth": min(depths), "maximum-depth": max(depths)}
+        # With equal limits the tool returns the one nearest level, and no depth between two levels could be scored.
+        box |= {"minimum-depth": min(depths), "maximum-depth": max(*depths, min(depths) + 1)}
     options = {
         **{flag: f"{value:g}" for flag, value in box.items()},
         "start-datetime": first,
@@ -102,6 +118,10 @@ def download_command(
     }
     variables = [f"--variable={variable}" for variable in found.variables.values()]
     return shlex.join([found.tool, "subset", f"--dataset-id={found.dataset}", *variables, *_flags(options)])
+
+
+def _find(name: str) -> Entry | None:
+    return next((found for known, found in entries().items() if _plain(known) == _plain(name)), None)
 
 
 def _use(key: str) -> str:

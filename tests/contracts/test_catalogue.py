@@ -7,7 +7,7 @@ import pytest
 from subsurf_contracts import catalogue, units
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.loading import parse_study
+from subsurf_contracts.loading import flatten, parse_study
 from subsurf_contracts.protocol import Region
 
 BASIN = Region(south=5, north=30, west=45, east=105)
@@ -78,6 +78,31 @@ def test_a_download_across_the_date_line_runs_eastward():
     command = catalogue.download_command("ostia", Region(south=-5, north=5, west=170, east=-170), YEAR, [0, 9], "d")
     assert "--minimum-longitude=169 --maximum-longitude=191" in command
     assert "depth" not in command
+
+
+@pytest.mark.parametrize("depth", [0, 100])
+def test_a_study_of_one_depth_asks_for_a_range_so_that_it_gets_the_levels_on_both_sides(depth):
+    command = catalogue.download_command("glorys12", BASIN, YEAR, [depth], "d")
+    assert f"--minimum-depth={depth} --maximum-depth={depth + 1} " in command
+    assert "--coordinates-selection-method=outside" in command
+
+
+@pytest.mark.parametrize(
+    ("locked", "now", "corrected"),
+    [
+        ({"latency_days": 540}, {}, {"inputs.current_u.latency_days"}),
+        ({"latency_days": 540}, {"latency_days": 2}, set()),
+        ({"latency_days": 30}, {}, set()),
+        ({"product": "oscar-nrt", "latency_days": 540}, {}, set()),
+    ],
+)
+def test_a_corrected_latency_is_told_from_an_authors_edit(locked, now, corrected):
+    def declared(keys):
+        inputs = {"current_u": {"product": "oscar", "path": "u.nc", **keys}}
+        return flatten(study(inputs=inputs).model_dump(mode="json", exclude_defaults=True))
+
+    assert declared({})["inputs.current_u.latency_days"] == 365
+    assert catalogue.corrected_keys(declared(locked), declared(now)) == corrected
 
 
 def test_each_provider_gets_its_own_tool_or_none():
