@@ -56,17 +56,17 @@ def marked_number(document: Document, marker: Marker, result: NamedResult, depth
     if marker.is_macro and unit != "other" and not SPACING.sub("", prose[marker.start : found.start()]):
         return found
 
-    candidate = _Candidate(prose, found, gap, unit, result)
-    if meaning := candidate.other_meaning(depths):
+    number = _NumberInContext(prose, found, gap, unit, result)
+    if meaning := number.other_meaning(depths):
         raise UnboundMarkerError(f"{found[0]} is {meaning}")
-    doubt = _doubt(candidate, document) or _rival(candidate, marker, pattern, depths)
-    if doubt and not candidate.is_convincing:
+    doubt = _doubt(number, document) or _rival(number, marker, pattern, depths)
+    if doubt and not number.is_convincing:
         raise UnboundMarkerError(f"{found[0]} {doubt}")
     return found
 
 
 @dataclass
-class _Candidate:
+class _NumberInContext:
     """A number in its surroundings, considered as a statement of ``result``."""
 
     prose: str
@@ -83,6 +83,7 @@ class _Candidate:
         self.words_before = SPACING.sub(" ", self.before[-120:])
         self.is_whole = not (self.written.point or self.written.exponent)
         self.is_year = self.found[0].isdecimal() and int(self.found[0]) in _YEARS
+        self.may_be_numbering = self.found[0][0] in "123456789"  # no section or version starts with a sign or a zero
         self.is_parenthesised = ")" in SPACING.sub("", self.gap)
 
     @property
@@ -129,52 +130,52 @@ class _Candidate:
         return "a depth" if is_depth else None
 
 
-def _doubt(candidate: _Candidate, document: Document) -> str | None:
+def _doubt(number: _NumberInContext, document: Document) -> str | None:
     """What else the number may well be."""
-    result, words = candidate.result, candidate.words_before
-    lacks_unit = candidate.unit != "own"
-    may_be_metres = result.unit == "m" or (lacks_unit and candidate.is_whole and candidate.written.digits > 2)
+    result, words = number.result, number.words_before
+    lacks_unit = number.unit != "own"
+    may_be_metres = result.unit == "m" or (lacks_unit and number.is_whole and number.written.digits > 2)
     if (may_be_metres and _INTRODUCES_A_DEPTH.search(words)) or (lacks_unit and words.endswith("at depth ")):
         return "may be a depth"
     if not lacks_unit:
         return None
-    if candidate.is_year:
+    if number.is_year:
         return "may be a year"
-    if result.is_count and candidate.written.point and not candidate.written.exponent:
+    if result.is_count and number.written.point and not number.written.exponent:
         return "is not a whole number"
-    fills_a_cell = _CELL_START.search(candidate.before) and result.unit not in ("", "°C")
-    if not result.is_count and candidate.is_whole and not fills_a_cell:
+    fills_a_cell = _CELL_START.search(number.before) and result.unit not in ("", "°C")
+    if not result.is_count and number.is_whole and not fills_a_cell:
         return "has no decimals and no unit"
-    if re.match(r"[^1-9]", candidate.found[0]):
-        return None  # no section, equation or version starts with a sign or a zero
-    line_start = None if document.is_latex else _HEADING_OR_ITEM.search(candidate.before)
-    if line_start and (line_start["heading"] or re.match(r"[.)]\s", candidate.gap)):
+    if not number.may_be_numbering:
+        return None
+    line_start = None if document.is_latex else _HEADING_OR_ITEM.search(number.before)
+    if line_start and (line_start["heading"] or re.match(r"[.)]\s", number.gap)):
         return "may number a heading or a list"
-    if candidate.is_parenthesised and words.rstrip().endswith("("):
+    if number.is_parenthesised and words.rstrip().endswith("("):
         return "may be an equation number"
     name = _CAPITALISED_WORD.search(words)
-    if name and not candidate.follows_its_name and not _INTRODUCES_A_VALUE.search(words):
+    if name and not number.follows_its_name and not _INTRODUCES_A_VALUE.search(words):
         return f"may be part of the name {name[1]}"
     return None
 
 
-def _rival(candidate: _Candidate, marker: Marker, pattern: re.Pattern[str], depths: Collection[float]) -> str | None:
+def _rival(number: _NumberInContext, marker: Marker, pattern: re.Pattern[str], depths: Collection[float]) -> str | None:
     """Names an earlier, unmarked number in the same sentence or table cell that is as likely to be meant."""
-    prose, end, result = candidate.prose, candidate.found.start(), candidate.result
+    prose, end, result = number.prose, number.found.start(), number.result
     start = max(marker.previous_end, end - _SENTENCE_CHARACTERS)
     start = max([start, *(each.end() for each in _SENTENCE_OR_CELL_END.finditer(prose, start, end))])
-    if candidate.resemblance and candidate.follows_its_name:
+    if number.follows_its_name and (number.unit == "own" or not number.may_be_numbering):
         return None
-    may_be_depth = result.unit == "m" and candidate.is_whole
-    if candidate.resemblance and not may_be_depth and _INTRODUCES_A_VALUE.search(candidate.words_before):
-        if not candidate.is_parenthesised:
+    may_be_depth = result.unit == "m" and number.is_whole
+    if number.resemblance and not may_be_depth and _INTRODUCES_A_VALUE.search(number.words_before):
+        if not number.is_parenthesised:
             return None
         end = max(prose.rfind("(", start, end), start)
-    elif candidate.resemblance == 2 and not candidate.is_parenthesised and result.unit != "m":
+    elif number.resemblance == 2 and not number.is_parenthesised and result.unit != "m":
         return None  # of two numbers with the result's unit, the marker goes with the nearer
-    needed = max(candidate.resemblance, 1)
+    needed = max(number.resemblance, 1)
     for found in pattern.finditer(prose, start, end):
-        rival = _Candidate(prose, found, "", leading_unit(prose[found.end() : end], result), result)
+        rival = _NumberInContext(prose, found, "", leading_unit(prose[found.end() : end], result), result)
         if rival.resemblance >= needed and not rival.is_year and not rival.other_meaning(depths):
             return f"follows {found[0]}, which has no marker and could be meant as well"
     return None
