@@ -9,7 +9,7 @@ import pytest
 
 import subsurf_audit
 from subsurf_audit.harness import ledger
-from subsurf_audit.harness.lock import Lock
+from subsurf_audit.results.lock import Lock
 
 
 @pytest.fixture

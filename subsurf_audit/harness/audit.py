@@ -12,9 +12,9 @@ from subsurf_audit import plugins
 from subsurf_audit.arrays import Floats, Ints
 from subsurf_audit.attempt import Attempt
 from subsurf_audit.harness.inputs import Inputs
-from subsurf_audit.harness.lock import Lock
 from subsurf_audit.labels import Labels, build_labels
 from subsurf_audit.products.reading import ProductReading, read_product
+from subsurf_audit.results.lock import Lock
 from subsurf_audit.results.scores import Scores
 from subsurf_audit.robustness.protocols import flag_one_labels
 from subsurf_audit.statistics.contrasts import Matched

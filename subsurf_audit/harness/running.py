@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from subsurf_audit.harness import folder, ledger
 from subsurf_audit.harness.inputs import Inputs, require_not_input
-from subsurf_audit.harness.lock import Lock, require_lock_replaceable
 from subsurf_audit.jsonlines import require_no_link
+from subsurf_audit.results import folder, ledger
 from subsurf_audit.results.file import write_results
+from subsurf_audit.results.lock import Lock, declared_digest, require_lock_replaceable
 from subsurf_audit.results.model import History, Results
 from subsurf_audit.results.wording import counted, withheld_lines
 from subsurf_audit.scheduler import use_scheduler
@@ -175,7 +175,7 @@ def _with_history(results: Results, history: History) -> Results:
 def _study_file(study: Study, out: Path) -> dict[str, str]:
     """Where the study's file is, and what it declares now. A study that was changed in Python differs from its file."""
     try:
-        digest = Lock.of(load_study(study.file), {}).study_digest
+        digest = declared_digest(study.file)
     except InputError:
         return {}
     return {"study_file": Path(os.path.relpath(study.file, out.resolve())).as_posix(), "study_file_digest": digest}

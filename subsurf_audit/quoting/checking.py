@@ -1,5 +1,6 @@
 """Checks the numbers that documents quote, and the claims that the study declared, against a run."""
 
+import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from subsurf_audit.quoting.documents import Document, Marker
 from subsurf_audit.quoting.names import NamedResult, ResultNames
 from subsurf_audit.quoting.numbers import WrittenNumber
 from subsurf_audit.results.file import read_results
+from subsurf_audit.results.lock import declared_digest
 from subsurf_audit.results.model import Results
 from subsurf_audit.results.wording import claim_line
 from subsurf_contracts.errors import ContractError, InputError, file_errors
@@ -68,7 +70,7 @@ def quotable_results(run: str | PathLike[str]) -> Results:
     Raises
     ------
     ContractError
-        If the run was refused, has been altered, or scored a window other than ``test``.
+        If the run was refused, has been altered, scored a window other than ``test``, or its study has changed.
     InputError
         If the folder holds no run that can be read.
     """
@@ -77,7 +79,20 @@ def quotable_results(run: str | PathLike[str]) -> Results:
         raise ContractError(f"{run} was refused, so it has no scores to quote. Mend what it reports, and run it again.")
     if not results.for_publication:
         raise ContractError(f"{run} scored the {results.window} window, so it is not for publication.")
+    file, digest = _study_of(Path(run), results)
+    if file and declared_digest(file) != digest:
+        raise ContractError(f"{file} has changed since the run {run}, whose numbers may be stale. Run it again.")
+    if not file:
+        notice = "The run's study was not found, so nothing shows that it has stayed the same."
+        return results.model_copy(update={"notices": [*results.notices, notice]})
     return results
+
+
+def _study_of(run: Path, results: Results) -> tuple[Path | None, str | None]:
+    """The run's study file, if it is still there, and what that declared when the run was made."""
+    provenance = results.provenance
+    file = Path(os.path.normpath(run.resolve() / provenance.study_file)) if provenance.study_file else None
+    return (file if file and file.is_file() else None), provenance.study_file_digest
 
 
 @file_errors()

@@ -8,6 +8,7 @@ import pytest
 
 import subsurf_audit
 from subsurf_audit import plugins
+from subsurf_contracts import catalogue
 from subsurf_contracts.protocol import Require
 
 
@@ -108,3 +109,23 @@ def test_a_refusal_survives_pickling(small):
         subsurf_audit.check(small.set({"products.model.units": "K"}))
     copy = pickle.loads(pickle.dumps(refusal.value))
     assert (str(copy), copy.results) == (str(refusal.value), refusal.value.results)
+
+
+def test_claims_fail_once_the_study_has_changed_but_not_for_a_comment(small):
+    j14 = subsurf_audit.run(small.study).scores["model"].j14
+    (small / "paper.md").write_text(f"J14 is {j14:.3f} °C<!-- audit: scores.model.j14 -->.")
+    small.study.write_text(small.study.read_text() + "\n# a remark\n")
+    assert subsurf_audit.check_claims(small / "run", small / "paper.md").ok
+    small.set({"statistics.seed": 1})
+    assert "has changed since" in str(subsurf_audit.check_claims(small / "run", small / "paper.md").failures[0])
+
+
+def test_a_latency_that_the_catalogue_has_corrected_is_no_drift(small, monkeypatch):
+    small.set({"inputs.current_u": {"product": "oscar", "path": "unread"}})
+    oscar = catalogue.entry("oscar")
+    former = oscar.model_copy(update={"latency_days": oscar.former_latency_days[0]})
+    with monkeypatch.context() as earlier:
+        entries = dict(catalogue.entries(), oscar=former)
+        earlier.setattr(catalogue, "entries", lambda: entries)
+        subsurf_audit.check(small.study)
+    assert subsurf_audit.run(small.study, locked=True).history.locked_before_first_look

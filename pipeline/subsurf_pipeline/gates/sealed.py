@@ -5,9 +5,6 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from subsurf_audit.harness.stage import stage
-
-from subsurf_audit.harness.lock import Lock
 from subsurf_audit.harness.requirement import (
     Failure,
     Fault,
@@ -17,6 +14,8 @@ from subsurf_audit.harness.requirement import (
     listed,
     when,
 )
+from subsurf_audit.harness.stage import stage
+from subsurf_audit.results.lock import Lock
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.paths import shown
 from subsurf_contracts.study import Study

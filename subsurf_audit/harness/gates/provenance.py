@@ -3,9 +3,9 @@
 from decimal import Decimal
 
 from subsurf_audit.harness.audit import Audit
-from subsurf_audit.harness.lock import Lock, lock_file
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product, listed, when
 from subsurf_audit.matchup_tables import is_table
+from subsurf_audit.results.lock import Lock, lock_file
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.study import Published, half_a_unit
 from subsurf_contracts.units import UnitError

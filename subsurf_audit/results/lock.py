@@ -8,7 +8,9 @@ from typing import Any
 from subsurf_audit.jsonlines import require_no_link
 from subsurf_audit.results.file import digest_of, written_by_a_run
 from subsurf_contracts.base import flatten
+from subsurf_contracts.catalogue import corrected_keys
 from subsurf_contracts.errors import InputError
+from subsurf_contracts.loading import load_study
 from subsurf_contracts.study import Study
 from subsurf_manifests.atomic import write_text
 
@@ -38,7 +40,10 @@ class Lock:
     @classmethod
     def of(cls, study: Study, inputs: dict[str, str]) -> "Lock":
         """The lock that ``study`` would have now. Its digest leaves out defaults, so a new key changes none."""
-        return cls(flatten(study.model_dump(mode="json", exclude_defaults=True)), inputs, study.effective_protocol)
+        declared, stored = flatten(study.model_dump(mode="json", exclude_defaults=True)), cls.read(study)
+        if stored:  # a latency that the catalogue has corrected since is not a change that the author made
+            declared |= {key: stored.declared[key] for key in corrected_keys(stored.declared, declared)}
+        return cls(declared, inputs, study.effective_protocol)
 
     @classmethod
     def read(cls, study: Study) -> "Lock | None":
@@ -104,6 +109,11 @@ class Lock:
                 how = "is new" if path not in self.inputs else "has changed" if path in now.inputs else "is gone"
                 changes.append(f"{path} {how}")
         return changes
+
+
+def declared_digest(file: Path) -> str:
+    """The digest of what the study in ``file`` declares now."""
+    return Lock.of(load_study(file), {}).study_digest
 
 
 def _written(declared: dict[str, Any], key: str) -> str:

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from subsurf_audit import jsonlines
-from subsurf_audit.harness.lock import Lock
+from subsurf_audit.results.lock import Lock
 from subsurf_audit.results.model import History
 from subsurf_audit.results.scores import Record
 from subsurf_contracts.base import Days
