@@ -17,7 +17,7 @@ from subsurf_audit import load_study
 from subsurf_audit.harness.running import opened
 from subsurf_audit.statistics.contrasts import Matched
 from subsurf_audit.statistics.doubts import find_doubts, without_doubtful_wins
-from subsurf_audit.statistics.gaps import judge_gaps
+from subsurf_audit.statistics.gaps import Places, judge_gaps
 from subsurf_contracts.protocol import Statistics
 
 DRAWS, FLOATS, SEED = 400, 80, 7
@@ -33,7 +33,10 @@ class Errors:
     floats: np.ndarray
     lat: np.ndarray
     lon: np.ndarray
+    seabed: np.ndarray
+    from_land: np.ndarray
     offshore: np.ndarray
+    """From the land of a 1° grid, which is not quite the coast that the harness knows."""
 
     def drawn(self, random, scale):
         """Floats drawn with replacement. Each further copy of a float is moved away, so as not to be its neighbour."""
@@ -43,7 +46,15 @@ class Errors:
         copy, at = pd.Series(chosen).groupby(chosen).cumcount().to_numpy()[number], np.concatenate(rows)
         level = np.sqrt(np.nanmean(self.theirs**2, axis=0) / np.nanmean(self.ours**2, axis=0))
         position = self.lat[at] - 30 * (copy % 3), self.lon[at] + 90 * (copy // 3)
-        return Errors(scale * level * self.ours[at], self.theirs[at], number, *position, self.offshore[at])
+        return Errors(
+            scale * level * self.ours[at],
+            self.theirs[at],
+            number,
+            *position,
+            self.seabed[at],
+            self.from_land[at],
+            self.offshore[at],
+        )
 
     def lacking(self, random, what, share):
         size = np.abs(self.ours)
@@ -68,7 +79,9 @@ class Errors:
         contrasts = matched.contrasts("ours", family, STATISTICS)
         if not contrasts["theirs"].wins:
             return 0, 0
-        gaps = judge_gaps(ours, self.theirs, np.zeros(ours.shape, bool), self.lat, self.lon)
+        gaps = judge_gaps(
+            ours, self.theirs, np.zeros(ours.shape, bool), Places(self.lat, self.lon, self.seabed, self.from_land)
+        )
         doubts = find_doubts(
             matched,
             "ours",
@@ -88,15 +101,15 @@ def populations(study):
 
     pair = study.candidate, study.comparators[0]
     with opened(study, "test") as audit:
-        matched, profiles = audit.matched(*pair), audit.labels().profiles
+        matched, profiles, land = audit.matched(*pair), audit.labels().profiles, audit.land()
     shared = matched.shared(*pair)[:, matched.scored]
     rows = shared.any(axis=1)
     errors = [np.where(shared, (matched.products[name] - matched.labels)[:, matched.scored], np.nan) for name in pair]
     lat, lon, box = profiles["lat"].to_numpy()[rows], profiles["lon"].to_numpy()[rows], study.region
-    nodes = np.mgrid[box.south : box.north : 0.25, box.west : box.west + box.width : 0.25].reshape(2, -1)
+    nodes = np.mgrid[box.south : box.north : 1.0, box.west : box.west + box.width : 1.0].reshape(2, -1)
     nodes = np.concatenate([np.tile([lat, lon], 100), nodes], axis=1)  # floats, so that most positions are in water
     offshore = KDTree(nodes.T[seabed_depth(study, *nodes) == 0]).query(np.column_stack([lat, lon]))[0]
-    places = matched.floats[rows], lat, lon, offshore
+    places = matched.floats[rows], lat, lon, profiles["seabed"].to_numpy()[rows], land.degrees_from(lat, lon), offshore
     yield f"{pair[0]} against {pair[1]}", lambda _: Errors(errors[0][rows], errors[1][rows], *places)
     yield f"{pair[1]} against {pair[0]}", lambda _: Errors(errors[1][rows], errors[0][rows], *places)
 

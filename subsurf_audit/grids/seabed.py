@@ -1,4 +1,6 @@
-"""The depth of the seabed under each position."""
+"""The depth of the seabed, under the one rule that settles the sign of a bathymetry."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,22 +20,69 @@ _ENOUGH_TO_DOUBT = 10
 _DEEPEST_TRENCH = 11_100
 
 
-def seabed_depth(study: Study, lat: ArrayLike, lon: ArrayLike) -> Floats:
-    """Metres, positive down; 0 on land and NaN where unknown.
+@dataclass(frozen=True, eq=False)
+class Bathymetry:
+    """A study's bathymetry, opened."""
 
-    The sign is the study's, or else the file's, or else the one that puts a clear majority of the positions in water.
-    """
+    grid: Grid
+    unit: str
+    positive: str | None
+    """``up`` for elevation and ``down`` for depth; ``None`` until that is settled."""
+
+    def signed_by(self, lat: ArrayLike, lon: ArrayLike) -> "Bathymetry":
+        """The bathymetry with its sign settled by positions that are mostly in water.
+
+        The sign is the study's, or else the file's, or else the one that puts a clear majority of them in water.
+        """
+        if self.positive:
+            return self
+        return replace(self, positive=_direction(self.grid, sample(self.grid, lat=lat, lon=lon).values))
+
+    def as_depth(self, stored: Floats) -> Floats:
+        """Stored values in metres below the surface, and so negative on land."""
+        metres = units.to_standard(stored, self.unit, "length")
+        return 0 - metres if self.positive == "up" else metres
+
+    def depth(self, lat: ArrayLike, lon: ArrayLike) -> Floats:
+        """:meth:`as_depth` at some positions."""
+        return self.as_depth(sample(self.grid, lat=lat, lon=lon).values)
+
+
+def open_bathymetry(study: Study) -> Bathymetry:
+    """Open ``truth.bathymetry``. Raises ``ContractError`` if its units are not known."""
     source = study.truth.bathymetry
     grid = open_grid(source, paths.find(study, source.path, key=_KEY), key=_KEY)
     try:
-        unit = units.resolve("length", stated=grid.units, declared=source.units)
+        return Bathymetry(grid, units.resolve("length", stated=grid.units, declared=source.units), source.positive)
     except units.UnitError as error:
         raise units.UnitError(f"{_KEY}: {grid.files[0]}: {error}. Set {_KEY}.units to the file's unit.") from None
-    found = sample(grid, lat=lat, lon=lon)
-    _require_masked(grid, found, unit)
-    values = units.to_standard(found.values, unit, "length")
-    positive = source.positive or _direction(grid, values)
-    return np.maximum(0 - values if positive == "up" else values, 0)
+
+
+def seabed_depth(study: Study, lat: ArrayLike, lon: ArrayLike) -> Floats:
+    """The depth of the seabed under some positions, most of which are in water.
+
+    Parameters
+    ----------
+    study : Study
+        Its ``truth.bathymetry`` is read.
+    lat, lon : array_like
+        Degrees north and east.
+
+    Returns
+    -------
+    numpy.ndarray
+        Metres, positive down; 0 on land and NaN where unknown.
+
+    Raises
+    ------
+    InputError
+        If the sign of the bathymetry cannot be told, or a fill value lies beside a position.
+    """
+    bathymetry = open_bathymetry(study)
+    found = sample(bathymetry.grid, lat=lat, lon=lon)
+    _require_masked(bathymetry.grid, found, bathymetry.unit)
+    signed = replace(bathymetry, positive=bathymetry.positive or _direction(bathymetry.grid, found.values))
+    return np.maximum(signed.as_depth(found.values), 0)
 
 
 def _require_masked(grid: Grid, found: Sample, unit: str) -> None:

@@ -13,14 +13,14 @@ from subsurf_audit.arrays import Floats, Ints
 from subsurf_audit.attempt import Attempt
 from subsurf_audit.harness.inputs import Inputs
 from subsurf_audit.labels import Labels, build_labels
+from subsurf_audit.labels.land import Land, find_land
 from subsurf_audit.products.reading import ProductReading, read_product
 from subsurf_audit.results.lock import Lock
 from subsurf_audit.results.scores import Scores
 from subsurf_audit.robustness.protocols import flag_one_labels
 from subsurf_audit.statistics.contrasts import Matched
 from subsurf_audit.statistics.hazards import observed_hazards
-from subsurf_audit.store.land import write_land
-from subsurf_audit.store.writing import write_store
+from subsurf_audit.store.writing import write_land, write_store
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.study import Study
@@ -37,6 +37,7 @@ class Audit:
     """A private folder, for what must not outlive a refusal."""
     labels: Attempt[Labels]
     """The support-verified labels of the window."""
+    land: Attempt[Land]
     readings: dict[str, ProductReading]
     products: dict[str, Floats]
     """In-situ °C at the labels, for each product that could be taken that far. The gates report the others."""
@@ -93,23 +94,35 @@ def gather(study: Study, inputs: Inputs, window: str, scratch: Path, *, scoring:
     if scoring and study.hazards.score:
         extras["hazards"] = partial(observed_hazards, study)
     labels = Attempt(lambda: build_labels(study, study.windows[window], extras=extras, raw=False))
+    land = Attempt(lambda: find_land(study, *_not_empty(labels).profiles[["lat", "lon"]].to_numpy().T))
 
     readings = {name: read_product(study, name, inputs.files, partial(_not_empty, labels)) for name in study.products}
     products = {name: each.converted().values for name, each in readings.items() if each.converted.succeeded}
     opened = [each.opened() for each in readings.values() if each.opened.succeeded]
     simulated = study.simulated or any(source.description.simulated for source in opened)
 
-    store = Attempt(lambda: store_rows(study, labels(), products, scratch / "scored", True, simulated))
+    store = Attempt(
+        lambda: store_rows(scratch / "scored", labels(), land, products, with_values=True, simulated=simulated)
+    )
     lock = Lock.of(study, inputs.digests())
-    return Audit(study, inputs, window, scratch, labels, readings, products, simulated, store, lock, plugins.names())
+    return Audit(
+        study, inputs, window, scratch, labels, land, readings, products, simulated, store, lock, plugins.names()
+    )
 
 
 def store_rows(
-    study: Study, labels: Labels, products: dict[str, Floats], folder: Path, with_values: bool, simulated: bool
+    folder: Path,
+    labels: Labels,
+    land: Attempt[Land],
+    products: dict[str, Floats],
+    *,
+    with_values: bool,
+    simulated: bool,
 ) -> Path:
     """Write a row store, with the coast for its map, into the new ``folder``."""
     write_store(folder, labels, products, with_values=with_values, simulated=simulated)
-    write_land(study, labels.profiles["lat"], labels.profiles["lon"], folder)
+    if land.succeeded:
+        write_land(folder, land())
     return folder
 
 

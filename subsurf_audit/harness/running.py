@@ -139,7 +139,14 @@ def _finish(audit: "Audit", results: Results, out: Path, locked: bool) -> Result
             audit.lock.write(study)
         stored = folder.place_store(audit.store(), out)
     elif results.labels.files:
-        rows = store_rows(study, audit.labels(), audit.products, audit.scratch / "refused", False, audit.simulated)
+        rows = store_rows(
+            audit.scratch / "refused",
+            audit.labels(),
+            audit.land,
+            audit.products,
+            with_values=False,
+            simulated=audit.simulated,
+        )
         stored = folder.place_store(rows, out)
     provenance = results.provenance.model_copy(update={"store": stored, **_study_file(study, out)})
     results = results.model_copy(update={**scores, "provenance": provenance})

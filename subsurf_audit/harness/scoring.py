@@ -10,7 +10,7 @@ from subsurf_audit.results.scores import ClaimOutcome, Contrast, Revision
 from subsurf_audit.robustness.survey import ladder, survey
 from subsurf_audit.statistics.contrasts import Matched
 from subsurf_audit.statistics.doubts import RESTS_ON_GAPS, Doubts, find_doubts, without_doubtful_wins
-from subsurf_audit.statistics.gaps import judge_gaps
+from subsurf_audit.statistics.gaps import Places, judge_gaps
 from subsurf_audit.statistics.hazards import implied_displacement, score_hazards
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Claim
@@ -61,10 +61,13 @@ def _earned_contrasts(
     contrasts, gaps = matched.contrasts(candidate, family, statistics), {}
     lacking = matched.shared() & ~matched.shared(candidate) & scored
     fixed = audit.readings[candidate].source().fixed_gaps(labels, lacking)
-    for name in family if (lacking & ~fixed).any() else ():
-        ours, theirs = (matched.products[each][:, scored] - matched.labels[:, scored] for each in (candidate, name))
-        if found := judge_gaps(ours, theirs, fixed[:, scored], *labels.profiles[["lat", "lon"]].to_numpy().T):
-            gaps[name] = found
+    if (lacking & ~fixed).any():
+        lat, lon, seabed = labels.profiles[["lat", "lon", "seabed"]].to_numpy().T
+        places = Places(lat, lon, seabed, audit.land().degrees_from(lat, lon))
+        for name in family:
+            ours, theirs = (matched.products[each][:, scored] - matched.labels[:, scored] for each in (candidate, name))
+            if found := judge_gaps(ours, theirs, fixed[:, scored], places):
+                gaps[name] = found
     precision = {name: reading.estimates().precision for name, reading in audit.readings.items()}
     doubts = find_doubts(
         matched, candidate, contrasts, precision=precision, gaps=gaps, family=family, statistics=statistics

@@ -47,6 +47,5 @@ class TableSource:
         return Sample(values, *[values.astype(np.float32)] * 3)
 
     def fixed_gaps(self, labels: Labels, gaps: Mask) -> Mask:
-        """A table does not show why a row is absent, unless it lies in shallower water than all that are there."""
-        seabed = labels.profiles["seabed"].to_numpy()[:, None]
-        return np.asarray(gaps & (seabed < np.where(np.isfinite(self.table.values), seabed, np.inf).min(axis=0)))
+        """A table does not show why a row is absent."""
+        return np.zeros_like(gaps)

@@ -10,10 +10,9 @@ import pyarrow.parquet as pq
 
 from subsurf_audit.arrays import Floats
 from subsurf_audit.reports.charts import STORED_ROWS
-from subsurf_audit.results.file import STORE
+from subsurf_audit.results.file import LAND, STORE
 from subsurf_audit.results.model import Results
 from subsurf_audit.results.wording import counted
-from subsurf_audit.store.land import LAND
 from subsurf_contracts.protocol import Region
 
 MOST_DOTS = 20_000

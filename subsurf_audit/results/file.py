@@ -16,7 +16,8 @@ from subsurf_manifests.atomic import write_text
 RESULTS = "results.json"
 STORE = "store"
 STORE_INDEX = "store.json"
-STORE_FILES = ("rows.parquet", "dropped_rows.parquet", "dropped_profiles.parquet", "land.json", STORE_INDEX)
+LAND = "land.json"
+STORE_FILES = ("rows.parquet", "dropped_rows.parquet", "dropped_profiles.parquet", LAND, STORE_INDEX)
 
 
 def digest_of(value: Any) -> str:

@@ -9,13 +9,13 @@ questions are asked instead:
 2. Does the win survive if the comparator may filter as the candidate may have? Whatever the candidate dropped for its
    error was larger than what it kept. So the comparator's rows and profiles above that size go too, from both products,
    up to twice the number it lacks. Gaps at random set no such ceiling, and then few rows go. This is skipped
-   where the comparator's errors at the gaps already rule out a filter.
+   where the evidence for the first question already rules out a filter.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,14 +28,26 @@ _HARD = 0.7
 _CHANCE, _SURE = 2.5, 3.0
 """In standard errors: what may still be chance, and what is beyond it."""
 
-_NEIGHBOURS, _MOSTLY = 8, 0.6
-"""Gaps form a mask when the nearest row to this share of them is a gap too. A filter's gaps mostly lie alone."""
+_MOSTLY = 0.65
+"""Gaps form a mask when this share of them are coastal, or next to another gap. A filter's are scattered."""
+
+_COASTAL_SHARE, _NEIGHBOURS = 0.12, 8
 
 _SHOULDER, _FEWEST_CUT_OFF = 0.75, 12
 """Tails are compared from this quantile, and fewer rows than this beyond a ceiling may be chance."""
 
 _CEILING_RANK = 2
 """The candidate's second largest error is its ceiling, since a filter's own measure of error may differ from ours."""
+
+
+class Places(NamedTuple):
+    """Where each profile is."""
+
+    lat: Floats
+    lon: Floats
+    seabed: Floats
+    from_land: Floats
+    """Its distance from the coast, in any unit."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Gaps:
     """(profiles, depths): the shared rows that the comparator would lose to a filter like the candidate's."""
 
 
-def judge_gaps(ours: Floats, theirs: Floats, fixed: Mask, lat: Floats, lon: Floats) -> Gaps | None:
+def judge_gaps(ours: Floats, theirs: Floats, fixed: Mask, places: Places) -> Gaps | None:
     """Judge the rows where the comparator has an error, ``theirs``, and the candidate's, ``ours``, is NaN.
 
     Both are (profiles, depths). ``fixed`` marks the gaps that cannot depend on an error. With no others, ``None``.
@@ -59,18 +71,19 @@ def judge_gaps(ours: Floats, theirs: Floats, fixed: Mask, lat: Floats, lon: Floa
     gaps = offered & ~shared & ~fixed
     if not gaps.any():
         return None
-    gaps &= ~_under_a_mask(gaps, offered, shared, lat, lon)
+    gaps &= ~(_along_the_coast(gaps, offered, places) | _side_by_side(gaps, offered, shared, places))
     if not gaps.any():
         return None
     ours, theirs = np.where(shared, ours, np.nan), np.where(shared | gaps, theirs, np.nan)
-    lost_whole = gaps.any(axis=1, keepdims=True) & ~shared.any(axis=1, keepdims=True)
+    lost_whole = np.asarray(gaps.any(axis=1) & ~shared.any(axis=1))[:, None]
     rows, profiles = _View(ours, theirs, gaps), _View(_profile_errors(ours), _profile_errors(theirs), lost_whole)
     follow_errors = np.array([rows.is_hard(np.s_[:, [k]]) for k in range(gaps.shape[1])])
     if rows.is_hard() or profiles.is_hard():
         follow_errors[:] = True
-    if not follow_errors.any() and rows.is_unfiltered() and profiles.is_unfiltered():
+    views = rows, profiles
+    if not follow_errors.any() and (all(each.is_chance() for each in views) or all(each.has_tail() for each in views)):
         return None
-    if rows.is_cut_off() or profiles.is_cut_off():
+    if any(each.is_cut_off() for each in views):
         follow_errors[:] = True
     return Gaps(follow_errors, (rows.above_ceiling() | profiles.above_ceiling()) & shared)
 
@@ -93,7 +106,7 @@ class _View:
         gaps = self.gaps[columns]
         return bool(gaps.any() and self.ranks[columns][gaps].mean() > max(_HARD, 0.5 + _SURE * _standard_error(gaps)))
 
-    def is_unfiltered(self) -> bool:
+    def is_chance(self) -> bool:
         """Whether the gaps look like chance, and clearly unlike the candidate's worst rows would to the comparator."""
         if not self.gaps.any():
             return True
@@ -102,16 +115,25 @@ class _View:
         return bool(worst.any() and at_gaps < min(0.5 + _CHANCE * error, self.ranks[worst].mean() - _SURE * error))
 
     def is_cut_off(self) -> bool:
-        """Whether, in most columns, the candidate's errors stop short of the comparator's tail by a third of its gaps.
+        """Whether, in most columns, the candidate's errors stop well short of the comparator's tail."""
+        return _most([beyond >= max(_FEWEST_CUT_OFF, gaps / 3) for beyond, gaps in self._beyond_ceiling])
 
-        The comparator's are first scaled to the candidate's, so that merely being better is no sign of a filter.
+    def has_tail(self) -> bool:
+        """Whether, in most columns, they reach nearly as far as the comparator's, as they could not after a filter."""
+        tails = [gaps >= _FEWEST_CUT_OFF and beyond <= gaps / 6 for beyond, gaps in self._beyond_ceiling]
+        return not tails or _most(tails)
+
+    @cached_property
+    def _beyond_ceiling(self) -> list[tuple[int, int]]:
+        """For each column with gaps: how many of the comparator's errors exceed the candidate's ceiling, and its gaps.
+
+        They are first scaled to the candidate's, so that merely being better is no sign of a filter.
         """
-        cut = []
+        counts = []
         for k, kept, ceiling in self._ceilings():
             ours, theirs = (np.quantile(each[kept, k], _SHOULDER) for each in (self.ours, self.theirs))
-            beyond = (self.theirs[kept, k] * ours > ceiling * theirs).sum()
-            cut.append(beyond >= max(_FEWEST_CUT_OFF, self.gaps[:, k].sum() / 3))
-        return sum(cut) > len(cut) / 2
+            counts.append((int((self.theirs[kept, k] * ours > ceiling * theirs).sum()), int(self.gaps[:, k].sum())))
+        return counts
 
     def above_ceiling(self) -> Mask:
         """In each column, the comparator's largest errors above the candidate's, at most two for each gap."""
@@ -128,11 +150,21 @@ class _View:
                 yield k, kept, np.partition(self.ours[kept, k], -_CEILING_RANK)[-_CEILING_RANK]
 
 
-def _under_a_mask(gaps: Mask, offered: Mask, shared: Mask, lat: Floats, lon: Floats) -> Mask:
-    """Gaps that lie among other gaps, where most do, as under a coastal mask. A coast is hard, but no filter."""
+def _along_the_coast(gaps: Mask, offered: Mask, places: Places) -> Mask:
+    """Gaps that are near land or in shallow water, where most are. A coast is hard, but masking it is no filter."""
+    has_rows, coastal = offered.any(axis=1), np.zeros(len(gaps), dtype=bool)
+    for measure in (places.from_land, places.seabed):
+        is_near = measure < np.quantile(measure[has_rows], _COASTAL_SHARE, method="higher")
+        if gaps[is_near].sum() > _MOSTLY * gaps.sum():
+            coastal |= is_near
+    return coastal[:, None]
+
+
+def _side_by_side(gaps: Mask, offered: Mask, shared: Mask, places: Places) -> Mask:
+    """Gaps that lie among other gaps, where most do, as under a mask of any other shape."""
     from scipy.spatial import KDTree
 
-    north, east = np.radians(lat), np.radians(lon)
+    north, east = np.radians(places.lat), np.radians(places.lon)
     points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
     rows, among_gaps, beside_gaps = np.flatnonzero(gaps.any(axis=1)), np.zeros_like(gaps), np.zeros_like(gaps)
     near = KDTree(points, balanced_tree=False).query(points[rows], k=range(2, min(_NEIGHBOURS, len(points)) + 1))[1]
@@ -141,6 +173,10 @@ def _under_a_mask(gaps: Mask, offered: Mask, shared: Mask, lat: Floats, lon: Flo
         among_gaps[rows, k] = (is_gap & (has_row.cumsum(axis=1) == 1)).any(axis=1)
         beside_gaps[rows, k] = is_gap.any(axis=1)
     return beside_gaps if among_gaps[gaps].mean() > _MOSTLY else np.zeros_like(gaps)
+
+
+def _most(votes: list[bool]) -> bool:
+    return sum(votes) > len(votes) / 2
 
 
 def _profile_errors(errors: Floats) -> Floats:

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 
 from subsurf_audit.arrays import Floats
 from subsurf_audit.labels import Labels
-from subsurf_audit.results.file import STORE_INDEX
+from subsurf_audit.labels.land import Land
+from subsurf_audit.results.file import LAND, STORE_INDEX
 from subsurf_contracts import schemas
 
 
@@ -49,6 +50,12 @@ def write_store(
         write_table(frames, folder / f"{name}.parquet", simulated=simulated)
     index = {"format": 1, "generator": "subsurf-audit", "products": list(products), "values": with_values}
     (folder / STORE_INDEX).write_text(json.dumps(index), encoding="utf-8")
+
+
+def write_land(folder: Path, land: Land) -> None:
+    """Add the outlines of the land to a store, for its map."""
+    content = {"format": 1, "rings": [ring.round(4).tolist() for ring in land.outlines()]}
+    (folder / LAND).write_text(json.dumps(content, separators=(",", ":")), encoding="utf-8")
 
 
 def _matched(labels: Labels, rows: pd.DataFrame, products: Mapping[str, Floats], with_values: bool) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from support.grids import stored
 import subsurf_audit
 from subsurf_audit.statistics.contrasts import Matched
 from subsurf_audit.statistics.doubts import WITHIN_PRECISION, find_doubts, without_doubtful_wins
-from subsurf_audit.statistics.gaps import judge_gaps
+from subsurf_audit.statistics.gaps import Places, judge_gaps
 from subsurf_contracts.protocol import Statistics
 
 PROFILES, DEPTHS, STATISTICS = 1200, 4, Statistics(resamples=200)
@@ -25,7 +25,10 @@ def wins(seed, shared, scale, lacking):
     products, floats = {"ours": ours, "theirs": theirs}, np.arange(PROFILES) % 80
     matched = Matched(np.arange(1.0, DEPTHS + 1), np.ones(DEPTHS, bool), floats, np.zeros(ours.shape), products)
     family = {"theirs": matched.members}
-    contrasts, gaps = matched.contrasts("ours", family, STATISTICS), judge_gaps(ours, theirs, ours > np.inf, lat, lon)
+    contrasts, gaps = (
+        matched.contrasts("ours", family, STATISTICS),
+        judge_gaps(ours, theirs, ours > np.inf, Places(lat, lon, lat, lon)),
+    )
     precision, gaps = dict.fromkeys(products, np.zeros(DEPTHS)), {"theirs": gaps} if gaps else {}
     doubts = find_doubts(
         matched, "ours", contrasts, precision=precision, gaps=gaps, family=family, statistics=STATISTICS

@@ -1,5 +1,4 @@
 import csv
-import json
 import re
 import shutil
 import subprocess
@@ -18,12 +17,12 @@ from PIL import Image
 from support.runs import AWKWARD, copied, finished
 
 from subsurf_audit import InputError, load_study, read_results
+from subsurf_audit.labels.land import find_land
 from subsurf_audit.reports import check_targets, report
 from subsurf_audit.reports.markdown import escape
 from subsurf_audit.results.robustness import AnalysisWindow
 from subsurf_audit.results.scores import Finding, Revision
 from subsurf_audit.results.wording import one_line
-from subsurf_audit.store.land import write_land
 from subsurf_contracts.study import Departure
 
 TEXT_FORMATS = ("html", "md", "xml", "csv", "tex", "svg")
@@ -72,8 +71,9 @@ def test_report_writes_every_target_and_exits_as_the_run_did(audit, runs, tmp_pa
 def test_simulated_data_is_called_simulated_before_any_score(runs, rendered, kind, suffix):
     text = rendered(runs(kind), f"report.{suffix}")
     assert "Simulated data" in text
-    if scores := read_results(runs(kind)).scores:
-        assert text.index("Simulated data") < f"{text}{scores['model'].j14:.3f}".index(f"{scores['model'].j14:.3f}")
+    if kind == "passed":
+        first_score = re.search(r"\b0\.\d{3}|RMSE", text.partition("</style>")[2] or text)
+        assert "Simulated data" in first_score.string[: first_score.start()]
 
 
 @pytest.mark.parametrize("suffix", TEXT_FORMATS)
@@ -208,8 +208,7 @@ def test_land_is_traced_where_the_bathymetry_has_it(runs, tmp_path, land_is):
     forms = {"high": height, "zero": (-height).clip(min=0), "missing": (-height).where(height < 0)}
     forms[land_is].to_netcdf(tmp_path / "bathymetry.nc")
     study = shutil.copy(runs("passed").with_suffix(".toml"), tmp_path)
-    write_land(load_study(study), [15], [65], tmp_path)
-    rings = [Outline(ring) for ring in json.loads((tmp_path / "land.json").read_text())["rings"]]
+    rings = list(map(Outline, find_land(load_study(study), [15], [65]).outlines()))
     places = {"India": (78, 20), "Sri Lanka": (80.7, 7.5), "Arabian Sea": (65, 15), "Bay of Bengal": (88, 15)}
     on_land = [name for name, place in places.items() if sum(ring.contains_point(place) for ring in rings) % 2]
     assert on_land == ["India", "Sri Lanka"]
