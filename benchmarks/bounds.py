@@ -5,7 +5,7 @@ from arch.bootstrap import IIDBootstrap
 from scipy.stats import bootstrap
 
 from benchmarks.measuring import call, row
-from subsurf_audit.statistics.bounds import float_sums, simultaneous_bounds
+from subsurf_audit.scoring.bounds import float_sums, simultaneous_bounds
 from subsurf_contracts.protocol import Statistics
 
 FLOATS, PROFILES, DEPTHS, COMPARATORS = 96, 4942, 14, 4

@@ -10,7 +10,7 @@ import numpy as np
 
 from subsurf_audit import load_study
 from subsurf_audit.harness.running import opened
-from subsurf_audit.statistics.bounds import simultaneous_bounds
+from subsurf_audit.scoring.bounds import simultaneous_bounds
 from subsurf_contracts.protocol import Statistics
 
 DRAWS, SIZES = 2000, (20, 50, 74, 96)

@@ -17,12 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import faults
-from subsurf_audit.diagnosis import OwnTruth, diagnose, mistakes
-from subsurf_audit.diagnosis.mismatch import label_mismatch
 from subsurf_audit.harness.diagnosing import evidence_of, levels_of
 from subsurf_audit.harness.running import opened
+from subsurf_audit.scoring.diagnosis import OwnTruth, diagnose, mistakes
+from subsurf_audit.scoring.diagnosis.mismatch import label_mismatch
+from subsurf_audit.scoring.metrics import depth_errors
 from subsurf_audit.simulate import write_audit_study
-from subsurf_audit.statistics.metrics import depth_errors
 from subsurf_contracts.loading import load_study
 
 EFFECTS = (0.005, 0.02, 0.05, 0.15)

@@ -15,9 +15,9 @@ import pandas as pd
 
 from subsurf_audit import load_study
 from subsurf_audit.harness.running import opened
-from subsurf_audit.statistics.contrasts import Matched
-from subsurf_audit.statistics.doubts import find_doubts, without_doubtful_wins
-from subsurf_audit.statistics.gaps import Places, judge_gaps
+from subsurf_audit.scoring.contrasts import Matched
+from subsurf_audit.scoring.doubts import find_doubts, without_doubtful_wins
+from subsurf_audit.scoring.gaps import Places, judge_gaps
 from subsurf_contracts.protocol import Statistics
 
 DRAWS, FLOATS, SEED = 400, 80, 7

@@ -16,8 +16,8 @@ from subsurf_audit import load_study, run
 from subsurf_audit.drilling.trials import patched
 from subsurf_audit.grids import grid_from_array, sample
 from subsurf_audit.labels import build_labels
+from subsurf_audit.scoring.metrics import depth_errors
 from subsurf_audit.simulate import write_floor, write_training_study
-from subsurf_audit.statistics.metrics import depth_errors
 from subsurf_audit.training import open_data
 from subsurf_pipeline import blend, predict, probe_embedding, train
 from subsurf_pipeline.blending import deficit_split

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from subsurf_audit.demonstration import demo as demo
     from subsurf_audit.drafting import draft_study as draft_study
     from subsurf_audit.drilling.trials import drill as drill
     from subsurf_audit.fetching import fetch as fetch
@@ -19,7 +18,8 @@ if TYPE_CHECKING:
     from subsurf_audit.reports import report as report
     from subsurf_audit.results.file import read_results as read_results
     from subsurf_audit.results.model import Results as Results
-    from subsurf_audit.store.reading import query as query
+    from subsurf_audit.results.store.reading import query as query
+    from subsurf_audit.simulate.demonstration import demo as demo
     from subsurf_contracts.errors import ContractError as ContractError
     from subsurf_contracts.errors import InputError as InputError
     from subsurf_contracts.loading import load_study as load_study
@@ -33,12 +33,12 @@ _HOMES = {
     "Results": "subsurf_audit.results.model",
     "check": "subsurf_audit.harness.running",
     "check_claims": "subsurf_audit.quoting",
-    "demo": "subsurf_audit.demonstration",
+    "demo": "subsurf_audit.simulate.demonstration",
     "draft_study": "subsurf_audit.drafting",
     "drill": "subsurf_audit.drilling.trials",
     "fetch": "subsurf_audit.fetching",
     "load_study": "subsurf_contracts.loading",
-    "query": "subsurf_audit.store.reading",
+    "query": "subsurf_audit.results.store.reading",
     "read_results": "subsurf_audit.results.file",
     "report": "subsurf_audit.reports",
     "run": "subsurf_audit.harness.running",

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
+from subsurf_audit.common.progress import track
 from subsurf_audit.grids import grid_from_array, sample
 from subsurf_audit.harness.gates.isolation import window_clashes
 from subsurf_audit.harness.gates.physics import require_possible
 from subsurf_audit.harness.requirement import listed
 from subsurf_audit.labels import Labels
-from subsurf_audit.progress import track
-from subsurf_audit.statistics.metrics import depth_errors
+from subsurf_audit.scoring.metrics import depth_errors
 from subsurf_audit.training import TrainingData, open_data
 from subsurf_audit.training.nodes import each_day
 from subsurf_contracts.errors import ContractError, InputError, file_errors
@@ -105,7 +105,9 @@ def _locked(study: Study, file: Path) -> Weights:
     return locked
 
 
-def _at_the_floats(data: TrainingData, trained: TrainingRecord, device: str | None) -> tuple[Labels, dict[str, Floats]]:
+def _at_the_floats(
+    data: TrainingData, trained: TrainingRecord, device: str | None
+) -> tuple[Labels, dict[str, FloatArray]]:
     """The blend window's labels, and each member's values at them, through the audit's own operator."""
     study, folder, place = data.study, record.training_folder(data.study), team_of(device).device
     labels, statistics = data["blend"].labels(), Statistics.load(trained_statistics(folder, trained))
@@ -129,7 +131,7 @@ def _at_the_floats(data: TrainingData, trained: TrainingRecord, device: str | No
     return labels, values
 
 
-def _fitted(study: Study, labels: Labels, values: dict[str, Floats]) -> tuple[Weights, dict[str, Any]]:
+def _fitted(study: Study, labels: Labels, values: dict[str, FloatArray]) -> tuple[Weights, dict[str, Any]]:
     assert study.blend is not None
     rows = np.isfinite(labels.values + sum(values.values()))
     scored, least = np.isin(labels.depths, study.scored_depths), study.require.min_rows
@@ -147,7 +149,7 @@ def _fitted(study: Study, labels: Labels, values: dict[str, Floats]) -> tuple[We
         diagnosis = Diagnosis(len(errors), *error_terms(errors, table[k]), minimum_variance(errors).tolist())
         by_depth[depth_key(labels.depths[k])] = diagnosis
 
-    def j14(product: Floats) -> float:
+    def j14(product: FloatArray) -> float:
         return float(depth_errors(product, labels.values, rows).rmse[scored].mean())
 
     by_member = dict(zip(study.blended, table.T.tolist(), strict=True))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Ints, Singles, Times
+from subsurf_audit.common.arrays import Float32Array, FloatArray, IntArray, TimeArray
 
 YEAR = 365.25
 _LEAST_SHARE = 0.5
@@ -16,18 +16,18 @@ _DAMPING = 1e-3
 """In days. It keeps a harmonic small where the days leave it undetermined, and is negligible elsewhere."""
 
 
-def day_of_year(days: Times) -> Ints:
+def day_of_year(days: TimeArray) -> IntArray:
     """From 1."""
     return np.asarray((days.astype("datetime64[D]") - days.astype("datetime64[Y]")).astype(int) + 1)
 
 
-def basis(day: Ints, terms: int) -> Floats:
+def basis(day: IntArray, terms: int) -> FloatArray:
     """(days, terms): 1, then the sine and cosine of each multiple of 2π·doy/365.25."""
     angle = 2 * np.pi * day[:, None] / YEAR * np.arange(1, terms // 2 + 1)
     return np.column_stack([np.ones(len(day)), np.stack([np.sin(angle), np.cos(angle)], axis=2).reshape(len(day), -1)])
 
 
-def evaluate(coefficients: Singles, day: Ints) -> Singles:
+def evaluate(coefficients: Float32Array, day: IntArray) -> Float32Array:
     """The climatology (days, ...) from its coefficients (terms, ...)."""
     return np.tensordot(basis(day, len(coefficients)), coefficients.astype(float), axes=1).astype(np.float32)
 
@@ -40,7 +40,7 @@ class HarmonicFit:
         self._sums: list[Any] = [0.0, 0.0, 0.0]
         self._shape: tuple[int, ...] = ()
 
-    def add(self, values: Singles, day: Ints) -> None:
+    def add(self, values: Float32Array, day: IntArray) -> None:
         """Take in fields (days, ...), in which NaN is missing."""
         self._shape, terms = values.shape[1:], basis(day, self.terms)
         known = ~np.isnan(values.reshape(len(day), -1))
@@ -49,7 +49,7 @@ class HarmonicFit:
         sums = known.T.astype(float) @ products, filled.T @ terms, np.einsum("tc,tc->c", filled, filled)
         self._sums = [total + part for total, part in zip(self._sums, sums, strict=True)]
 
-    def solve(self) -> tuple[Singles, Singles]:
+    def solve(self) -> tuple[Float32Array, Float32Array]:
         """The coefficients (terms, ...), NaN where undetermined, and the RMS anomaly over the last two axes."""
         normal, right, squares = self._sums
         count = normal[:, 0]
@@ -63,7 +63,7 @@ class HarmonicFit:
         scale = np.sqrt(total / np.maximum(days, 1))
         return coefficients.T.reshape(-1, *self._shape).astype(np.float32), np.array(scale, dtype=np.float32, ndmin=1)
 
-    def _spread(self, normal: Floats) -> Floats:
+    def _spread(self, normal: FloatArray) -> FloatArray:
         """Most cells have the same days as many others, so each distinct matrix is taken once."""
         _, distinct, same = np.unique(normal.sum(axis=1), return_index=True, return_inverse=True)
         means = (normal[distinct] / normal[distinct, :1]).reshape(-1, self.terms, self.terms)

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import xarray as xr
 
-from subsurf_audit.arrays import Singles
+from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.training import Nodes
 from subsurf_contracts.base import Days
 from subsurf_contracts.protocol import depth_key
@@ -20,7 +20,7 @@ _AXES = {
 _MAPPED_DEPTH = 100
 
 
-def temperature(celsius: Singles, nodes: Nodes, days: Days) -> xr.Dataset:
+def temperature(celsius: Float32Array, nodes: Nodes, days: Days) -> xr.Dataset:
     """A run of days as a dataset."""
     coords = nodes.coords(days, deep=True)
     attrs = {"standard_name": "sea_water_temperature", "long_name": "in-situ temperature (ITS-90)", "units": "degC"}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from subsurf_audit.progress import track
+from subsurf_audit.common.progress import track
 from subsurf_audit.simulate import TRAINING_SIZES, write_training_study
 from subsurf_audit.training import prepare
 from subsurf_pipeline.blending import blend

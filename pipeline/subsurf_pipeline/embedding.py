@@ -8,8 +8,8 @@ import numpy as np
 import torch
 import xarray as xr
 
-from subsurf_audit.arrays import Floats
-from subsurf_audit.progress import track
+from subsurf_audit.common.arrays import FloatArray
+from subsurf_audit.common.progress import track
 from subsurf_audit.training import open_data
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.loading import StudyLike, load_study
@@ -110,13 +110,13 @@ def probe_embedding(study: StudyLike, *, member: str | None = None, device: str 
     return Probe(name, bundle.record.simulated or study.simulated, east_of, int(east.sum()), *scores)
 
 
-def principal_components(values: np.ndarray, fitted: np.ndarray, count: int) -> Floats:
+def principal_components(values: np.ndarray, fitted: np.ndarray, count: int) -> FloatArray:
     """Every row on the leading components of the ``fitted`` rows."""
     axes = np.linalg.eigh(np.cov(values[fitted], rowvar=False))[1][:, -count:]
     return np.asarray(values @ axes)
 
 
-def readout_r2(features: np.ndarray, target: Floats, fitted: np.ndarray, held_out: np.ndarray) -> float:
+def readout_r2(features: np.ndarray, target: FloatArray, fitted: np.ndarray, held_out: np.ndarray) -> float:
     """The mean over depths of R² on the ``held_out`` rows, for a ridge regression on the ``fitted`` ones."""
     spread = features[fitted].std(axis=0, dtype=float)
     scaled = (features - features[fitted].mean(axis=0, dtype=float)) / np.where(spread > 1e-6, spread, np.inf)

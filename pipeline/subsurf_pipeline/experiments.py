@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from subsurf_audit.harness.stage import stage
 
-from subsurf_audit.arrays import Singles
+from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.harness.requirement import Failure
+from subsurf_audit.harness.stage import stage
 from subsurf_audit.training import TrainingData, probes
 from subsurf_audit.training.miniature import Miniature
 from subsurf_audit.training.raw import TARGET
@@ -109,7 +109,7 @@ class Experiments:
         members = {name: new_member(self.study, member, statistics) for name, member in declared.items()}
         return Reconstruction(statistics, members, equal_weights(tuple(members), len(self.study.depths)))
 
-    def _issue(self, data: TrainingData) -> Singles:
+    def _issue(self, data: TrainingData) -> Float32Array:
         day = self._small().day
         return self._model().temperature(self._model().features(data, Days(day, day)))
 

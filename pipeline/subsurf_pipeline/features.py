@@ -8,7 +8,7 @@ import torch
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from subsurf_audit.arrays import Ints, Mask, Singles
+from subsurf_audit.common.arrays import BoolArray, Float32Array, IntArray
 from subsurf_audit.harness.requirement import listed
 from subsurf_audit.training import Window
 from subsurf_audit.training.nodes import each_day, with_lead, within
@@ -33,11 +33,11 @@ class Features:
 
     days: Days
     history: History
-    lacking: dict[str, Mask]
+    lacking: dict[str, BoolArray]
     """For each input and each frame, from ``LEAD`` days before the first: whether too little of it has a value."""
 
     @property
-    def complete(self) -> Mask:
+    def complete(self) -> BoolArray:
         """Whether each day has its whole history."""
         return np.asarray(~sliding_window_view(np.any(list(self.lacking.values()), axis=0), HISTORY_DAYS).any(axis=1))
 
@@ -85,7 +85,7 @@ def build_features(window: Window, statistics: Statistics, device: torch.device 
     return Features(window.days, History(layout, frames, planes, torch.from_numpy(season).to(device)), lacking)
 
 
-def standardised(surface: xr.Dataset, statistics: Statistics, derived: tuple[str, ...]) -> Iterator[Singles]:
+def standardised(surface: xr.Dataset, statistics: Statistics, derived: tuple[str, ...]) -> Iterator[Float32Array]:
     """The fields of each frame: the inputs' anomalies, and then what is derived from their absolute values."""
     day = day_of_year(surface["time"].to_numpy())
     for name in map(str, surface):
@@ -94,7 +94,7 @@ def standardised(surface: xr.Dataset, statistics: Statistics, derived: tuple[str
         yield (derive(name, surface).to_numpy() - statistics.arrays[f"mean.{name}"]) / statistics.scale(name)
 
 
-def _planes(statistics: Statistics, inputs: tuple[str, ...], day: Ints) -> Iterator[np.ndarray]:
+def _planes(statistics: Statistics, inputs: tuple[str, ...], day: IntArray) -> Iterator[np.ndarray]:
     """The mask, and then the static planes. Each broadcasts to (days, lat, lon)."""
     ocean = statistics.ocean
     yield ocean

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from subsurf_audit.progress import track
+from subsurf_audit.common.progress import track
 from subsurf_audit.training import TrainingData
 from subsurf_audit.training.nodes import checked_days
 from subsurf_audit.training.store import Store

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from subsurf_audit.arrays import Singles
+from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.training import TrainingData
 from subsurf_audit.training.nodes import each_day, length, pieces
 from subsurf_audit.training.raw import TARGET
@@ -54,7 +54,7 @@ class Reconstruction:
         """The samples of ``days``, as inference builds them."""
         return build_features(data.on(*days), self.statistics, self.device)
 
-    def temperature(self, features: Features) -> Singles:
+    def temperature(self, features: Features) -> Float32Array:
         """In-situ °C (time, depth, lat, lon), and NaN where it is dry. A day with an incomplete history is refused."""
         if not features.complete.all():
             first = each_day(features.days)[~features.complete][0]
@@ -63,7 +63,7 @@ class Reconstruction:
             )
         return self.unchecked(features)
 
-    def unchecked(self, features: Features) -> Singles:
+    def unchecked(self, features: Features) -> Float32Array:
         """The same, whatever is lacking."""
         celsius = self.statistics.climatology(TARGET, day_of_year(each_day(features.days)))
         weights = {name: torch.tensor(each, device=self.device)[:, None, None] for name, each in self.weights.items()}

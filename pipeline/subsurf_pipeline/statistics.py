@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from subsurf_audit.arrays import Ints, Mask, Singles
+from subsurf_audit.common.arrays import BoolArray, Float32Array, IntArray
 from subsurf_audit.training import TrainingData
 from subsurf_audit.training.nodes import each_day
 from subsurf_audit.training.raw import TARGET
@@ -21,7 +21,7 @@ class Statistics:
     """``climatology.NAME`` and ``scale.NAME`` of each input and of the target, ``mean.NAME`` and ``scale.NAME`` of each
     derived field, and ``bathymetry``."""
 
-    arrays: dict[str, Singles]
+    arrays: dict[str, Float32Array]
 
     @classmethod
     def load(cls, file: Path) -> "Statistics":
@@ -39,20 +39,20 @@ class Statistics:
         return sha256(self._stored()).hexdigest()
 
     @property
-    def wet(self) -> Mask:
+    def wet(self) -> BoolArray:
         """(depth, lat, lon): where the target has water, and so where there is a prediction."""
         return np.asarray(np.isfinite(self.arrays[f"climatology.{TARGET}"][0]))
 
     @property
-    def ocean(self) -> Mask:
+    def ocean(self) -> BoolArray:
         """The mask of a frame."""
         return np.asarray(self.wet.any(axis=0))
 
-    def climatology(self, name: str, day: Ints) -> Singles:
+    def climatology(self, name: str, day: IntArray) -> Float32Array:
         """An input's or the target's climatology on days of the year."""
         return evaluate(self.arrays[f"climatology.{name}"], day)
 
-    def scale(self, name: str) -> Singles:
+    def scale(self, name: str) -> Float32Array:
         """The usual size of an anomaly; 1 for a field that never departs from its climatology."""
         scale = self.arrays[f"scale.{name}"]
         return np.where(scale > 0, scale, np.float32(1))

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 
 
-def blend_weights(errors: Floats, prior: Floats, shrinkage: float) -> Floats:
+def blend_weights(errors: FloatArray, prior: FloatArray, shrinkage: float) -> FloatArray:
     """argmin over w ≥ 0, Σw = 1 of mean((E w)²) + λ‖w − w₀‖²."""
     # Where Σw = 1 the whole objective is ‖M w‖², and its minimum there is the non-negative least-squares solution of
     # M w = 0 and Σw = 1 together, rescaled.
@@ -17,13 +17,13 @@ def blend_weights(errors: Floats, prior: Floats, shrinkage: float) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def error_terms(errors: Floats, weights: Floats) -> tuple[float, float]:
+def error_terms(errors: FloatArray, weights: FloatArray) -> tuple[float, float]:
     """wᵀΣw and (wᵀb)², which add up to the blend's mean squared error."""
     blended = errors @ weights
     return float(blended.var()), float(blended.mean() ** 2)
 
 
-def minimum_variance(errors: Floats) -> Floats:
+def minimum_variance(errors: FloatArray) -> FloatArray:
     """Σ⁻¹1 / (1ᵀΣ⁻¹1). It may be negative, and is a diagnostic only."""
     solution = np.linalg.pinv(np.atleast_2d(np.cov(errors, rowvar=False, bias=True))).sum(axis=1)
     return np.asarray(solution / solution.sum())

@@ -14,7 +14,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
-from subsurf_audit import plugins, progress
+from subsurf_audit.common import progress
+from subsurf_audit.harness import plugins
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 
 _COMMANDS = {

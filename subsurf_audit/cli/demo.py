@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from subsurf_audit.cli.terminal import show
-    from subsurf_audit.demonstration import REPORT, demo
+    from subsurf_audit.simulate.demonstration import REPORT, demo
 
     show(demo(arguments.folder, train=arguments.train))
     print(f"Open {arguments.folder / REPORT}, or edit {arguments.folder / 'study.toml'} and `audit run` it.")

@@ -26,9 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from subsurf_audit.cli.terminal import console, say, table
+    from subsurf_audit.common.spreadsheets import inert
     from subsurf_audit.results.file import read_results
-    from subsurf_audit.spreadsheets import inert
-    from subsurf_audit.store.reading import query
+    from subsurf_audit.results.store.reading import query
 
     answer = query(arguments.run, arguments.sql)
     for notice in read_results(arguments.run).notices:

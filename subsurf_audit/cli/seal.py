@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from subsurf_audit.progress import track
+from subsurf_audit.common.progress import track
 from subsurf_manifests import MANIFEST_NAME, export, seal
 from subsurf_manifests.manifest import shown
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from subsurf_audit.arrays import Times
+from subsurf_audit.common.arrays import TimeArray
 from subsurf_audit.formats.cf_time import DAY, STAMP
 from subsurf_audit.grids.containers import Container, Unusable, opened
 from subsurf_audit.grids.parts import Part, describe
@@ -57,7 +57,7 @@ class GridSource:
         """The fields that can serve as ``use``."""
         return self.files[0].fields.get(use, [])
 
-    def stamps(self) -> Times:
+    def stamps(self) -> TimeArray:
         """Every stamp, in order."""
         stamps = [file.first.stamps for file in self.files if file.first.stamps is not None]
         return np.sort(np.concatenate([np.empty(0, STAMP), *stamps]))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from subsurf_audit.argo.files import OTHER, open_argo
-from subsurf_audit.argo.levels import Arrays
+from subsurf_audit.common.progress import track
 from subsurf_audit.drafting.gridded import KEY, GridFile, inspect_grid
+from subsurf_audit.labels.argo.files import OTHER, open_argo
+from subsurf_audit.labels.argo.levels import Arrays
 from subsurf_audit.matchup_tables import TableLayout, inspect_table, is_table
-from subsurf_audit.progress import track
 from subsurf_contracts.errors import ContractError, InputError
 
 _GRID_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf", ".npz", ".zarr")

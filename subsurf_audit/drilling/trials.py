@@ -9,12 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from subsurf_audit import plugins
+from subsurf_audit.common.progress import track
 from subsurf_audit.drilling.edits import BEFORE_THE_RUN, DURING_THE_RUN
+from subsurf_audit.harness import plugins
 from subsurf_audit.harness.gates import CORE, custom, provenance
 from subsurf_audit.harness.requirement import Fault
 from subsurf_audit.harness.running import gated, opened
-from subsurf_audit.progress import track
 from subsurf_audit.results.model import Outcome
 from subsurf_audit.simulate import write_audit_study
 from subsurf_contracts.loading import load_study, merge, parse_study

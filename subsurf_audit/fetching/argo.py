@@ -7,11 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from subsurf_audit.common.progress import track
 from subsurf_audit.fetching.index import IndexEntry, find_entries
 from subsurf_audit.fetching.local_files import DownloadLog, is_current, left_alone, require_whole
 from subsurf_audit.fetching.mirror import DownloadError, Mirror, NotOnMirrorError
 from subsurf_audit.fetching.placing import destination
-from subsurf_audit.progress import track
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_manifests import atomic

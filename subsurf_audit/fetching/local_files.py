@@ -4,7 +4,7 @@ from pathlib import Path
 from threading import Lock
 
 from subsurf_audit.fetching.index import IndexEntry, seconds_since_1970
-from subsurf_audit.netcdf import open_netcdf
+from subsurf_audit.formats.netcdf import open_netcdf
 from subsurf_contracts.errors import InputError
 from subsurf_manifests import digest_files
 

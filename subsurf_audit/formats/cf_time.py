@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.arrays import Floats, Times
+from subsurf_audit.common.arrays import FloatArray, TimeArray
 
 DAY = np.timedelta64(1, "D")
 SECOND = np.timedelta64(1, "s")
@@ -35,11 +35,11 @@ _MONTH_SECONDS = 2.6e6
 class ClockTimes(NamedTuple):
     """Times as the clock of their own zone shows them, and how far that clock is ahead of UTC."""
 
-    written: Times
+    written: TimeArray
     ahead: NDArray[np.timedelta64] | np.timedelta64 = 0 * SECOND
 
     @property
-    def utc(self) -> Times:
+    def utc(self) -> TimeArray:
         """The same moments in UTC."""
         return np.asarray(self.written - self.ahead)
 
@@ -87,7 +87,7 @@ def decode_times(counts: NDArray[Any], units: str, calendar: str = "", *, monthl
     return ClockTimes(np.where(known, times, np.datetime64("NaT", "s")), ahead)
 
 
-def from_other_calendar(dates: NDArray[Any], *, monthly: bool) -> Times:
+def from_other_calendar(dates: NDArray[Any], *, monthly: bool) -> TimeArray:
     """``cftime`` dates as the real dates with the same year, month and day. See :func:`decode_times`."""
     months = np.array([(date.year - 1970) * 12 + date.month - 1 for date in dates], dtype="datetime64[M]")
     seconds = [(date.day - 1) * 86_400 + date.hour * 3600 + date.minute * 60 + date.second for date in dates]
@@ -95,7 +95,7 @@ def from_other_calendar(dates: NDArray[Any], *, monthly: bool) -> Times:
     return np.where(stamps < end, stamps, end - SECOND if monthly else np.datetime64("NaT", "s"))
 
 
-def _months_later(first: np.datetime64, day: int, counts: Floats) -> Times:
+def _months_later(first: np.datetime64, day: int, counts: FloatArray) -> TimeArray:
     whole, fraction = np.divmod(np.round(counts, 3), 1)
     months = first + whole.astype("timedelta64[M]")
     length = ((months + np.timedelta64(1, "M")).astype(STAMP) - months).astype(np.float64)
@@ -103,7 +103,7 @@ def _months_later(first: np.datetime64, day: int, counts: Floats) -> Times:
     return np.asarray(months + seconds.astype("timedelta64[s]"))
 
 
-def _midnights_restored(seconds: Floats, resolution: NDArray[Any]) -> Floats:
+def _midnights_restored(seconds: FloatArray, resolution: NDArray[Any]) -> FloatArray:
     """Seconds since 1970 in float32 are good to a minute or two, which can put a midnight on the day before."""
     midnight = np.round(seconds / 86_400) * 86_400
     return np.where(np.abs(seconds - midnight) <= resolution / 2, midnight, seconds)

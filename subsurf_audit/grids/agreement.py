@@ -5,12 +5,12 @@ from typing import get_args
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Ints
+from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.progress import track
 from subsurf_audit.grids.blocks import slabs
 from subsurf_audit.grids.containers import Container, opened
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.timeline import Timeline
-from subsurf_audit.progress import track
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.units import Dimension, UnitError, identify
 
@@ -74,7 +74,7 @@ def _agree(first: Part, at: int, second: Part, again: int) -> bool:
         )
 
 
-def _field(container: Container, part: Part, step: int, levels: Ints) -> Floats:
+def _field(container: Container, part: Part, step: int, levels: IntArray) -> FloatArray:
     values = np.empty((len(levels), len(part.lat.nodes), len(part.lon.nodes)))
     stored = part.depth.stored_at[levels] if part.depth else levels
     for _, layers, side, raw in slabs(

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
 from subsurf_audit.grids.containers import Unusable, Variable
 from subsurf_audit.grids.packing import decimals, packing_of, unpacked
 from subsurf_audit.grids.roles import Role, role_of_name
@@ -27,8 +27,8 @@ _OVER_LAND = (np.nan, 0.0, -1.0)
 class Axis:
     """Ascending nodes, and where the file keeps each."""
 
-    nodes: Floats
-    stored_at: Ints
+    nodes: FloatArray
+    stored_at: IntArray
     name: str = ""
     """What the file calls it."""
     wraps: bool = False
@@ -40,7 +40,7 @@ class Axis:
     """It has no units, and counts from 0 or 1."""
 
     @cached_property
-    def holes(self) -> Mask:
+    def holes(self) -> BoolArray:
         """For each node but the last (or each, if it ``wraps``), whether nodes are missing between it and the next."""
         if self.is_vertical:
             return vertical_holes(self.nodes)
@@ -93,7 +93,7 @@ def _require_physical(role: Role, name: str, variable: Variable) -> None:
         raise Unusable(f"{name!r} is a rotated or projected axis. Regrid it onto axes of latitude and longitude")
 
 
-def _along_one_dimension(name: str, variable: Variable, mesh: Floats) -> tuple[Floats, tuple[str, ...]]:
+def _along_one_dimension(name: str, variable: Variable, mesh: FloatArray) -> tuple[FloatArray, tuple[str, ...]]:
     """The nodes of a 2-D coordinate that is a plain mesh, and the dimension that they run along."""
     mesh = mesh.astype(np.float64)
     mesh[np.isnan(packing_of(variable).decode(variable.read())) & (mesh != 0)] = np.nan
@@ -130,7 +130,7 @@ def _axis(role: Role, name: str, packed: bytes, units: str, positive: str, is_na
     return replace(axis, name=name, may_be_indices=counts and values.min() in (0, 1))
 
 
-def lon_axis(values: Floats) -> Axis:
+def lon_axis(values: FloatArray) -> Axis:
     """The grid starts after its widest gap. One with no gap wider than its spacing is global, and starts at 0°."""
     circle = np.round(values % 360, 10) % 360
     order = np.argsort(circle, kind="stable")
@@ -144,7 +144,7 @@ def lon_axis(values: Floats) -> Axis:
     return Axis(np.round(west + (circle[order] - circle[order[0]]) % 360, 10), order)
 
 
-def _depth_axis(name: str, values: Floats, units: str, positive: str) -> Axis:
+def _depth_axis(name: str, values: FloatArray, units: str, positive: str) -> Axis:
     if positive == "up" and values.min() >= 0 and len(values) > 1:
         raise Unusable(f"the axis {name!r} is positive up, so it lies above the sea. Correct its 'positive' attribute")
     values = 0 - values if values.max() <= 0 or positive == "up" else values
@@ -162,7 +162,7 @@ def _depth_axis(name: str, values: Floats, units: str, positive: str) -> Axis:
     return Axis(values[order], order, name, is_pressure=is_pressure, is_vertical=True)
 
 
-def _are_indices(values: Floats) -> bool:
+def _are_indices(values: FloatArray) -> bool:
     """Whole numbers, some of them consecutive, that stay near their own count. A subset of levels is caught too."""
     consecutive = (np.abs(np.diff(values)) == 1).any()
     return bool(consecutive and (values % 1 == 0).all() and 0 <= values.min() <= 1 and values.max() <= 4 * len(values))

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.arrays import Ints
+from subsurf_audit.common.arrays import IntArray
+from subsurf_audit.common.progress import track
 from subsurf_audit.grids.containers import Container, Variable
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.roles import Role
-from subsurf_audit.progress import track
 
 _ROLES: tuple[Role, ...] = ("time", "depth", "lat", "lon")
 _BLOCK_VALUES = 1 << 19
@@ -21,19 +21,26 @@ _BLOCK_VALUES = 1 << 19
 
 
 def gather(
-    container: Container, part: Part, steps: Ints, levels: Ints, rows: Ints, columns: Ints, *, progress: bool = False
+    container: Container,
+    part: Part,
+    steps: IntArray,
+    levels: IntArray,
+    rows: IntArray,
+    columns: IntArray,
+    *,
+    progress: bool = False,
 ) -> NDArray[Any]:
     """Raw values (points, levels) at the points ``(steps, rows, columns)``. All indices are as stored."""
     field = container.variables[part.variable]
     block = _block_shape(field, part)
-    at: dict[Role, Ints] = {"time": steps, "lat": rows, "lon": columns}
+    at: dict[Role, IntArray] = {"time": steps, "lat": rows, "lon": columns}
     key = np.zeros(len(steps), dtype=np.int64)
     for role, size in zip(part.dims, field.shape, strict=True):
         if role in at:
             key = key * size + at[role] // block[role]
     raw = np.empty((len(steps), len(levels)), dtype=field.dtype)
 
-    def fill(job: tuple[Ints, Ints]) -> None:
+    def fill(job: tuple[IntArray, IntArray]) -> None:
         layers, points = job
         t, z, y, x = steps[points], levels[layers], rows[points], columns[points]
         box, (t, z, y, x) = _read_box(field, part, (t, z, y, x))
@@ -48,8 +55,8 @@ def gather(
 
 
 def slabs(
-    container: Container, part: Part, steps: Ints, levels: Ints, rows: Ints, columns: Ints
-) -> Iterator[tuple[Ints, Ints, Ints, NDArray[Any]]]:
+    container: Container, part: Part, steps: IntArray, levels: IntArray, rows: IntArray, columns: IntArray
+) -> Iterator[tuple[IntArray, IntArray, IntArray, NDArray[Any]]]:
     """Raw (time, depth, lat, lon) values in pieces, each after its positions in ``steps``, ``levels``, ``columns``."""
     field = container.variables[part.variable]
     block = _block_shape(field, part)
@@ -65,7 +72,7 @@ def slabs(
                 yield times, layers, side, box
 
 
-def _read_box(field: Variable, part: Part, indices: tuple[Ints, ...]) -> tuple[NDArray[Any], list[Ints]]:
+def _read_box(field: Variable, part: Part, indices: tuple[IntArray, ...]) -> tuple[NDArray[Any], list[IntArray]]:
     """The least (time, depth, lat, lon) box that holds ``indices``, and those indices within it."""
     spans = {role: slice(int(at.min()), int(at.max()) + 1) for role, at in zip(_ROLES, indices, strict=True)}
     box = field.read(tuple(spans[role] if role else slice(0, 1) for role in part.dims))
@@ -84,7 +91,7 @@ def _block_shape(field: Variable, part: Part) -> dict[Role, int]:
     return dict.fromkeys(_ROLES, 1) | {role: size for role, size in zip(part.dims, block, strict=True) if role}
 
 
-def groups(keys: Ints) -> list[Ints]:
+def groups(keys: IntArray) -> list[IntArray]:
     """The positions of each distinct key, in order of key."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.netcdf import open_netcdf
+from subsurf_audit.formats.netcdf import open_netcdf
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.paths import is_zarr
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.arrays import Times
+from subsurf_audit.common.arrays import TimeArray
 from subsurf_audit.formats.cf_time import DAY, SECOND, STAMP, ClockTimes, seconds_in
 from subsurf_audit.grids.containers import Container, Unusable, Variable
 from subsurf_audit.grids.packing import unpacked
@@ -28,9 +28,9 @@ class Dating:
 
     dim: str
     """The dimension that they run along; empty for a single field."""
-    stamps: Times | None = None
+    stamps: TimeArray | None = None
     """For each field, a moment in the day or month that it stands for. An analysis keeps its own stamps."""
-    cells: Times | None = None
+    cells: TimeArray | None = None
     """(fields, 2): the start and end of each field's period, where the file has bounds."""
     is_climatology: bool = False
     """The file says that its years mean nothing."""
@@ -139,7 +139,7 @@ def _bounds_name(container: Container, clock: str) -> str | None:
     return next(filter(usual.fullmatch, container.variables), stated or None)
 
 
-def _cells(container: Container, name: str, clock: str, ahead: NDArray[Any]) -> Times | None:
+def _cells(container: Container, name: str, clock: str, ahead: NDArray[Any]) -> TimeArray | None:
     """The bounds (fields, 2), on a clock that is ``ahead`` of UTC; ``None`` if they are absent or were never filled."""
     bounds, times = container.variables.get(name), container.variables[clock]
     if bounds is None or np.prod(bounds.shape) != 2 * len(ahead) or 2 not in bounds.shape:
@@ -156,7 +156,7 @@ def _cells(container: Container, name: str, clock: str, ahead: NDArray[Any]) -> 
     return np.asarray(cells + np.where(np.isnat(ahead), 0 * SECOND, ahead)[:, None])
 
 
-def _require_plain(stamps: Times, kind: TimeKind, clock: str, bounds: str, *, is_moments: bool) -> None:
+def _require_plain(stamps: TimeArray, kind: TimeKind, clock: str, bounds: str, *, is_moments: bool) -> None:
     """Without its bounds, a stamp where two periods meet may begin the later one or end the earlier."""
     period, unit = ("month", _MONTH) if kind.startswith("monthly") else ("day", "datetime64[D]")
     if kind != "analysis" and not is_moments and (stamps == stamps.astype(unit)).all():
@@ -167,7 +167,7 @@ def _require_plain(stamps: Times, kind: TimeKind, clock: str, bounds: str, *, is
         )
 
 
-def _placed(stamps: Times, cells: Times, kind: TimeKind, *, is_climatology: bool, where: str) -> Times:
+def _placed(stamps: TimeArray, cells: TimeArray, kind: TimeKind, *, is_climatology: bool, where: str) -> TimeArray:
     """Each stamp, moved into the day or month that its bounds span."""
     start, end = cells.T
     if is_climatology and (end - start > _LONGEST_YEAR).all():
@@ -199,7 +199,7 @@ def _placed(stamps: Times, cells: Times, kind: TimeKind, *, is_climatology: bool
     return np.asarray(middle)
 
 
-def _in_calendar_month(stamps: Times, start: Times, end: Times, where: str) -> Times:
+def _in_calendar_month(stamps: TimeArray, start: TimeArray, end: TimeArray, where: str) -> TimeArray:
     """Climatology bounds run from the month's start in the first year to its end in the last."""
     first, last = ((edge).astype(_MONTH) for edge in (start + DAY, end - 2 * DAY))
     months = (last - first).astype(int) % 12 + 1

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Ints, Times
+from subsurf_audit.common.arrays import FloatArray, IntArray, TimeArray
+from subsurf_audit.common.progress import track
 from subsurf_audit.grids.agreement import check_alike, check_copies, check_names
 from subsurf_audit.grids.containers import opened
 from subsurf_audit.grids.parts import Part, describe
 from subsurf_audit.grids.timeline import Timeline, Window, build_timeline
-from subsurf_audit.progress import track
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.grid_schema import SchemaError, check_axes
@@ -39,17 +39,17 @@ class Grid:
         return self.parts[0].key
 
     @property
-    def lat(self) -> Floats:
+    def lat(self) -> FloatArray:
         """Degrees north, ascending."""
         return self.parts[0].lat.nodes
 
     @property
-    def lon(self) -> Floats:
+    def lon(self) -> FloatArray:
         """Degrees east, ascending: past 180 where the grid crosses the date line, and from 0 where it is global."""
         return self.parts[0].lon.nodes
 
     @property
-    def depth(self) -> Floats | None:
+    def depth(self) -> FloatArray | None:
         """Metres, ascending; ``None`` for a single level. Pressures are given as depths at the middle latitude."""
         axis = self.parts[0].depth
         if axis is None or len(axis.nodes) == 1:
@@ -61,7 +61,7 @@ class Grid:
         return np.asarray(0 - gsw.z_from_p(axis.nodes, (self.lat[0] + self.lat[-1]) / 2))
 
     @property
-    def stamps(self) -> Times | None:
+    def stamps(self) -> TimeArray | None:
         """The UTC stamp of each field; ``None`` for a constant one."""
         return None if self.timeline.kind == "constant" else self.timeline.stamps
 
@@ -113,7 +113,7 @@ class Grid:
             raise InputError(f'{self.key}: a window such as [-8, 2] applies only with time = "analysis".')
         return replace(self, window=window)
 
-    def fields_for(self, time: Times) -> Ints:
+    def fields_for(self, time: TimeArray) -> IntArray:
         """For each moment, the index in ``stamps`` of the field that serves it, or -1."""
         if self.lacks_window:
             raise InputError(f"{self.key}: an analysis needs its window, as in window = [-8, 2].")

@@ -8,7 +8,7 @@ import numpy as np
 from netCDF4 import default_fillvals
 from numpy.typing import NDArray
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.grids.containers import Unusable, Variable
 
 _AS_PRINTED = 1e-5
@@ -17,7 +17,7 @@ _HUGE = 1e19
 """Regridding smears a fill such as 1e32 into countless others, so one declared beyond this stands for them all."""
 
 
-def decimals(values: Any) -> Floats:
+def decimals(values: Any) -> FloatArray:
     """Numbers as float64. Those that were once float32 become the decimals they stand for: 5.1, not 5.099999904."""
     wide = np.asarray(values, dtype=np.float64)
     with np.errstate(over="ignore"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from subsurf_audit.arrays import Times
+from subsurf_audit.common.arrays import TimeArray
 from subsurf_audit.grids.axes import Axis, read_axis, require_degrees
 from subsurf_audit.grids.containers import Container, Unusable
 from subsurf_audit.grids.dating import Dating, date_fields
@@ -39,7 +39,7 @@ class Part:
     cell_methods: str
 
     @property
-    def stamps(self) -> Times | None:
+    def stamps(self) -> TimeArray | None:
         """For each field, a moment in the day or month that it stands for."""
         return self.dating.stamps
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from subsurf_audit import scheduler
-from subsurf_audit.arrays import Floats, Ints, Singles
+from subsurf_audit.common.arrays import Float32Array, FloatArray, IntArray
+from subsurf_audit.common.progress import track
 from subsurf_audit.formats.cf_time import STAMP
 from subsurf_audit.grids.blocks import gather, groups
 from subsurf_audit.grids.containers import opened
@@ -16,7 +17,6 @@ from subsurf_audit.grids.grid import Grid
 from subsurf_audit.grids.packing import decimals
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.stencils import Stencil, depth_stencil, lon_stencil, pressure_stencil, stencil
-from subsurf_audit.progress import track
 from subsurf_contracts.errors import InputError
 
 _TASK_VALUES = 1 << 23
@@ -29,12 +29,12 @@ _CACHED_VALUES = 1 << 16
 class Sample:
     """Values (profiles, depths), or (profiles,) for a 2-D field, in the file's units and NaN where missing."""
 
-    values: Floats
-    low: Singles
+    values: FloatArray
+    low: Float32Array
     """The least neighbour with non-zero weight. It shows an unmasked fill value that interpolation would dilute."""
-    high: Singles
+    high: Float32Array
     """The greatest such neighbour."""
-    nearest: Singles
+    nearest: Float32Array
     """The value in the nearest of the four columns."""
 
 
@@ -43,7 +43,7 @@ class _Task:
     """Some profiles that one file serves."""
 
     part: Part
-    steps: Ints
+    steps: IntArray
     y: Stencil
     x: Stencil
     z: Stencil
@@ -97,12 +97,12 @@ def sample(
     return Sample(*(whole[:, 0] if depths is None else whole for whole in fields_of_sample))
 
 
-def _coordinates(values: ArrayLike) -> Floats:
+def _coordinates(values: ArrayLike) -> FloatArray:
     array = np.asarray(values)
     return decimals(array) if array.dtype == np.float32 else array.astype(np.float64, copy=False)
 
 
-def _vertical(grid: Grid, depths: ArrayLike | None, lat: Floats, *, surface: bool) -> Stencil:
+def _vertical(grid: Grid, depths: ArrayLike | None, lat: FloatArray, *, surface: bool) -> Stencil:
     axis = grid.parts[0].depth
     if depths is None:
         if grid.depth is not None:
@@ -116,11 +116,13 @@ def _vertical(grid: Grid, depths: ArrayLike | None, lat: Floats, *, surface: boo
     return depth_stencil(axis.nodes, metres, axis.holes, surface=surface)
 
 
-def _needed(z: Stencil) -> Ints:
+def _needed(z: Stencil) -> IntArray:
     return np.union1d(z.lower[z.inside], z.upper[z.inside])
 
 
-def _batches(grid: Grid, served: Ints, fields: Ints, y: Stencil, x: Stencil, *, levels: int) -> Iterator[Ints]:
+def _batches(
+    grid: Grid, served: IntArray, fields: IntArray, y: Stencil, x: Stencil, *, levels: int
+) -> Iterator[IntArray]:
     """The profiles of each file, cut between its chunks in time. Too many in one chunk are cut by position."""
     most = max(1, _TASK_VALUES // (4 * levels + 32))
     share = min(most, -(-len(served) // scheduler.task_count())) if grid.files else most
@@ -141,7 +143,7 @@ def _batches(grid: Grid, served: Ints, fields: Ints, y: Stencil, x: Stencil, *, 
             start = stop
 
 
-def _sample_part(task: _Task) -> Floats:
+def _sample_part(task: _Task) -> FloatArray:
     """(value, low, high, nearest) by profile and depth."""
     part, y, x, z, count = task.part, task.y, task.x, task.z, len(task.steps)
     levels = _needed(z)
@@ -161,7 +163,7 @@ def _sample_part(task: _Task) -> Floats:
     return result
 
 
-def _interpolate(corners: NDArray[Any], north: Floats, east: Floats, z: Stencil) -> Floats:
+def _interpolate(corners: NDArray[Any], north: FloatArray, east: FloatArray, z: Stencil) -> FloatArray:
     """From the (south-west, south-east, north-west, north-east) columns of each profile."""
     south_side, north_side = _between(corners[::2], corners[1::2], east[:, None])
     nearest = corners[2 * (north > 0.5) + (east > 0.5), np.arange(len(north))]
@@ -175,5 +177,5 @@ def _interpolate(corners: NDArray[Any], north: Floats, east: Floats, z: Stencil)
     return np.where(z.inside, np.stack([value, low, high, nearest]), np.nan)
 
 
-def _between(first: Floats, second: Floats, weight: Floats) -> Floats:
+def _between(first: FloatArray, second: FloatArray, weight: FloatArray) -> FloatArray:
     return first + weight * (second - first)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.grids.containers import opened
 from subsurf_audit.grids.grid import Grid, open_grid
 from subsurf_audit.grids.sampling import Sample, sample
@@ -38,12 +38,12 @@ class Bathymetry:
             return self
         return replace(self, positive=_direction(self.grid, sample(self.grid, lat=lat, lon=lon).values))
 
-    def as_depth(self, stored: Floats) -> Floats:
+    def as_depth(self, stored: FloatArray) -> FloatArray:
         """Stored values in metres below the surface, and so negative on land."""
         metres = units.to_standard(stored, self.unit, "length")
         return 0 - metres if self.positive == "up" else metres
 
-    def depth(self, lat: ArrayLike, lon: ArrayLike) -> Floats:
+    def depth(self, lat: ArrayLike, lon: ArrayLike) -> FloatArray:
         """:meth:`as_depth` at some positions."""
         return self.as_depth(sample(self.grid, lat=lat, lon=lon).values)
 
@@ -58,7 +58,7 @@ def open_bathymetry(study: Study) -> Bathymetry:
         raise units.UnitError(f"{_KEY}: {grid.files[0]}: {error}. Set {_KEY}.units to the file's unit.") from None
 
 
-def seabed_depth(study: Study, lat: ArrayLike, lon: ArrayLike) -> Floats:
+def seabed_depth(study: Study, lat: ArrayLike, lon: ArrayLike) -> FloatArray:
     """The depth of the seabed under some positions, most of which are in water.
 
     Parameters
@@ -97,7 +97,7 @@ def _require_masked(grid: Grid, found: Sample, unit: str) -> None:
         )
 
 
-def _direction(grid: Grid, values: Floats) -> str:
+def _direction(grid: Grid, values: FloatArray) -> str:
     in_water = {"up": int((values < 0).sum()), "down": int((values > 0).sum())}
     likelier, other = sorted(in_water, key=in_water.__getitem__, reverse=True)
     is_clear = in_water[likelier] >= _CLEAR_MAJORITY * in_water[other]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.arrays import Floats, Times
+from subsurf_audit.common.arrays import FloatArray, TimeArray
 from subsurf_audit.formats.cf_time import SECOND, STAMP, ClockTimes, decode_times, from_other_calendar
 from subsurf_audit.grids.containers import Unusable
 
@@ -34,7 +34,7 @@ def decode_stamps(name: str, values: NDArray[Any], units: str, calendar: str, *,
     raise Unusable(f"the time axis {name!r} has units {units!r}. Give it units such as 'days since 1970-01-01'")
 
 
-def stamp_in_name(name: str, *, monthly: bool) -> Times | None:
+def stamp_in_name(name: str, *, monthly: bool) -> TimeArray | None:
     """The date in a file's name, year first, if there is exactly one."""
     dates = {f"{y}-{m}-{d or '01'}" for y, m, d in _DATE_IN_NAME.findall(name) if d or monthly}
     with suppress(ValueError):
@@ -42,7 +42,7 @@ def stamp_in_name(name: str, *, monthly: bool) -> Times | None:
     return None
 
 
-def _numbered(name: str, values: Floats, *, monthly: bool) -> Times:
+def _numbered(name: str, values: FloatArray, *, monthly: bool) -> TimeArray:
     """Months of the year, or dates written as 20230131."""
     twelve = len(values) == 12 and np.ptp(values) == 11
     if monthly and (twelve or name.lower().startswith("month")):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
 from subsurf_audit.physics.constants import SURFACE_WITHIN
 
 ON_NODE = 1e-9
@@ -28,17 +28,17 @@ class Stencil(NamedTuple):
     are valid indices that mean nothing.
     """
 
-    lower: Ints
-    upper: Ints
-    weight: Floats
-    inside: Mask
+    lower: IntArray
+    upper: IntArray
+    weight: FloatArray
+    inside: BoolArray
 
-    def take(self, rows: Ints | slice) -> "Stencil":
+    def take(self, rows: IntArray | slice) -> "Stencil":
         """The stencil of some of the points."""
         return Stencil(self.lower[rows], self.upper[rows], self.weight[rows], self.inside[rows])
 
 
-def holes(nodes: Floats) -> Mask:
+def holes(nodes: FloatArray) -> BoolArray:
     """For each step along an ascending horizontal axis, whether it is a hole: far longer than the steps around it."""
     steps = np.diff(nodes)
     found = np.zeros(len(steps), dtype=bool)
@@ -48,7 +48,7 @@ def holes(nodes: Floats) -> Mask:
     return found
 
 
-def vertical_holes(levels: Floats) -> Mask:
+def vertical_holes(levels: FloatArray) -> BoolArray:
     """:func:`holes` for ascending levels."""
     steps = np.diff(levels)
     if len(steps) < 2:
@@ -58,7 +58,7 @@ def vertical_holes(levels: Floats) -> Mask:
     return np.asarray((steps > beside * factor) & (steps > _NEVER_A_HOLE))
 
 
-def stencil(axis: ArrayLike, points: ArrayLike, holes: Mask | None = None) -> Stencil:
+def stencil(axis: ArrayLike, points: ArrayLike, holes: BoolArray | None = None) -> Stencil:
     """The stencil of ``points`` (any shape) on a strictly ascending ``axis``.
 
     It never extrapolates or clamps, and a point within one of the steps marked in ``holes`` is outside.
@@ -75,7 +75,7 @@ def stencil(axis: ArrayLike, points: ArrayLike, holes: Mask | None = None) -> St
     return Stencil(lower, upper, weight, inside)
 
 
-def lon_stencil(axis: ArrayLike, lon: ArrayLike, holes: Mask | None = None, *, wraps: bool = False) -> Stencil:
+def lon_stencil(axis: ArrayLike, lon: ArrayLike, holes: BoolArray | None = None, *, wraps: bool = False) -> Stencil:
     """:func:`stencil` for longitudes in any convention. If the axis ``wraps``, its last node neighbours its first."""
     nodes = np.asarray(axis, dtype=np.float64)
     west = nodes[0] - ON_NODE / 2
@@ -86,7 +86,9 @@ def lon_stencil(axis: ArrayLike, lon: ArrayLike, holes: Mask | None = None, *, w
     return found._replace(lower=found.lower % len(nodes), upper=found.upper % len(nodes))
 
 
-def depth_stencil(levels: ArrayLike, depths: ArrayLike, holes: Mask | None = None, *, surface: bool = False) -> Stencil:
+def depth_stencil(
+    levels: ArrayLike, depths: ArrayLike, holes: BoolArray | None = None, *, surface: bool = False
+) -> Stencil:
     """:func:`stencil` for depths. With ``surface``, a top level within 5 m stands for the water above it."""
     nodes, at = np.asarray(levels, dtype=np.float64), np.asarray(depths, dtype=np.float64)
     if surface and nodes[0] <= SURFACE_WITHIN:
@@ -94,7 +96,9 @@ def depth_stencil(levels: ArrayLike, depths: ArrayLike, holes: Mask | None = Non
     return stencil(nodes, at, holes)
 
 
-def pressure_stencil(levels: Floats, depths: Floats, lat: Floats, holes: Mask, *, surface: bool = False) -> Stencil:
+def pressure_stencil(
+    levels: FloatArray, depths: FloatArray, lat: FloatArray, holes: BoolArray, *, surface: bool = False
+) -> Stencil:
     """The (profiles, depths) stencil on levels in dbar. It is linear in depth, which varies with latitude."""
     import gsw
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from subsurf_audit.arrays import Floats, Ints
+from subsurf_audit.common.arrays import FloatArray, IntArray
 from subsurf_audit.grids.axes import Axis
 from subsurf_audit.grids.blocks import groups, slabs
 from subsurf_audit.grids.containers import opened
@@ -55,7 +55,7 @@ def read_subset(
     )
 
 
-def _fields(grid: Grid, days: Days | None) -> Ints:
+def _fields(grid: Grid, days: Days | None) -> IntArray:
     kind, stamps = grid.timeline.kind, grid.timeline.stamps
     if days is None:
         return np.arange(len(stamps))
@@ -65,21 +65,21 @@ def _fields(grid: Grid, days: Days | None) -> Ints:
     return np.flatnonzero(np.isin(periods(stamps, kind), periods(each_day, kind)))
 
 
-def _levels(nodes: Floats | None, depths: Sequence[float] | None) -> Ints:
+def _levels(nodes: FloatArray | None, depths: Sequence[float] | None) -> IntArray:
     if nodes is None or depths is None:
         return np.arange(1 if nodes is None else len(nodes))
     found = depth_stencil(nodes, np.clip(depths, nodes[0], nodes[-1]))
     return np.union1d(found.lower, found.upper)
 
 
-def _span(nodes: Floats, first: float, last: float, margin: int) -> Ints:
+def _span(nodes: FloatArray, first: float, last: float, margin: int) -> IntArray:
     start, stop = np.searchsorted(nodes, [first - ON_NODE, last + ON_NODE])
     if stop == 0 or start == len(nodes):
         return np.arange(0)
     return np.arange(max(start - margin, 0), min(stop + margin, len(nodes)))
 
 
-def _columns(axis: Axis, region: Region, margin: int) -> tuple[Ints, Floats]:
+def _columns(axis: Axis, region: Region, margin: int) -> tuple[IntArray, FloatArray]:
     """The columns of the region and their longitudes, from the grid laid end to end around the globe."""
     turns = [axis.nodes + 360 * turn for turn in range(-2, 3)]
     east = region.west + region.width

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from subsurf_audit.arrays import Ints, Times
+from subsurf_audit.common.arrays import IntArray, TimeArray
 from subsurf_audit.formats.cf_time import DAY, STAMP
 from subsurf_audit.grids.parts import Part
 from subsurf_contracts.errors import InputError
@@ -22,14 +22,14 @@ class Timeline:
     """A source's fields in order of time. Field ``n`` is step ``step[n]`` of file ``part[n]``."""
 
     kind: TimeKind
-    stamps: Times
-    part: Ints
-    step: Ints
+    stamps: TimeArray
+    part: IntArray
+    step: IntArray
     sub_daily: bool = False
-    windows: Ints | None = None
+    windows: IntArray | None = None
     """(fields, 2): for an analysis whose files have time bounds, each field's own window."""
 
-    def fields_for(self, time: Times, window: Window | None = None) -> Ints:
+    def fields_for(self, time: TimeArray, window: Window | None = None) -> IntArray:
         """The field that serves each moment, or -1. Of overlapping analysis windows, the more central one serves."""
         held, asked = periods(self.stamps, self.kind), periods(time, self.kind)
         windows = self.windows if window is None else np.broadcast_to(window, (len(held), 2))
@@ -44,7 +44,7 @@ class Timeline:
         return np.where(serves & ~np.isnat(time), found, -1)
 
 
-def periods(time: Times, kind: TimeKind) -> Ints:
+def periods(time: TimeArray, kind: TimeKind) -> IntArray:
     """A number for the day, month or calendar month that each moment falls in."""
     if kind == "constant":
         return np.zeros(len(time), dtype=np.int64)
@@ -85,7 +85,7 @@ def build_timeline(parts: Sequence[Part], kind: TimeKind) -> tuple[Timeline, lis
     return distinct, pairs, every
 
 
-def _with_cells(timeline: Timeline, cells: Times, part: Part) -> Timeline:
+def _with_cells(timeline: Timeline, cells: TimeArray, part: Part) -> Timeline:
     """Bounds give an analysis its windows. They also show a mean of several days that is declared daily."""
     start, end = cells.T
     if timeline.kind == "analysis":
@@ -98,7 +98,7 @@ def _with_cells(timeline: Timeline, cells: Times, part: Part) -> Timeline:
     return timeline
 
 
-def _crowded(fields: Timeline, period: Ints) -> int | None:
+def _crowded(fields: Timeline, period: IntArray) -> int | None:
     """A field that shares its period with other moments. Two files that stamp one period differently are copies."""
     later = np.flatnonzero((period[1:] == period[:-1]) & (fields.stamps[1:] != fields.stamps[:-1])) + 1
     same_file = fields.part[later] == fields.part[later - 1]
@@ -112,7 +112,7 @@ def is_climatology(part: Part) -> bool:
     return part.dating.is_climatology or is_early
 
 
-def look_monthly(stamps: Times) -> bool:
+def look_monthly(stamps: TimeArray) -> bool:
     """Whether there are three stamps or more, each a month after the last."""
     gaps = np.diff(np.unique(stamps.astype("datetime64[D]")))
     return len(gaps) >= 2 and bool(((gaps >= 28 * DAY) & (gaps <= 31 * DAY)).all())

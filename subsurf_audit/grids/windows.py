@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
 from subsurf_audit.formats.cf_time import STAMP
 from subsurf_audit.grids.grid import Grid
 from subsurf_audit.grids.sampling import sample
@@ -97,8 +97,8 @@ def determine_window(
 
 
 def _squared_errors(
-    grid: Grid, fields: Ints, lat: Floats, lon: Floats, depths: ArrayLike, labels: Floats
-) -> tuple[Floats, Ints]:
+    grid: Grid, fields: IntArray, lat: FloatArray, lon: FloatArray, depths: ArrayLike, labels: FloatArray
+) -> tuple[FloatArray, IntArray]:
     """(profile, nearby field, depth) errors, and for each offset and profile which of the nearby fields serves.
 
     Every field that an offset or a permutation can ask for is sampled in one pass.
@@ -115,11 +115,11 @@ def _squared_errors(
     return errors, np.clip(fields - earliest, 0, nearby.shape[1] - 1)
 
 
-def _sums_by(values: Floats | Mask, group: Ints) -> Floats:
+def _sums_by(values: FloatArray | BoolArray, group: IntArray) -> FloatArray:
     return np.stack([np.bincount(group, weights=column) for column in values.T], axis=1, dtype=np.float64)
 
 
-def _curve(sums: Floats, counts: Floats) -> tuple[Floats, Floats]:
+def _curve(sums: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The misfit of each offset, and each float's first-order share of its error, from (offset, float, depth) sums."""
     used = counts.any(axis=0)
     sums, counts = sums[..., used], counts[:, used]
@@ -129,7 +129,7 @@ def _curve(sums: Floats, counts: Floats) -> tuple[Floats, Floats]:
     return np.sqrt(squared).mean(axis=(1, 2)), influence.mean(axis=2)
 
 
-def _permutation_p(errors: Floats, rows: Mask, own: Ints, cycle: Ints, seed: int) -> float:
+def _permutation_p(errors: FloatArray, rows: BoolArray, own: IntArray, cycle: IntArray, seed: int) -> float:
     """Each cycle's profiles are paired at random with their own field or with that of a nearby cycle."""
     everyone, cycle = np.arange(len(own)), np.unique(cycle, return_inverse=True)[1]
     true = np.where(rows, errors[everyone, own], 0)

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subsurf_audit import plugins
-from subsurf_audit.arrays import Floats, Ints
-from subsurf_audit.attempt import Attempt
+from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.attempt import Attempt
+from subsurf_audit.harness import plugins
 from subsurf_audit.harness.inputs import Inputs
 from subsurf_audit.labels import Labels, build_labels
 from subsurf_audit.labels.land import Land, find_land
 from subsurf_audit.products.reading import ProductReading, read_product
 from subsurf_audit.results.lock import Lock
 from subsurf_audit.results.scores import Scores
-from subsurf_audit.robustness.protocols import flag_one_labels
-from subsurf_audit.statistics.contrasts import Matched
-from subsurf_audit.statistics.hazards import observed_hazards
-from subsurf_audit.store.writing import write_land, write_store
+from subsurf_audit.results.store.writing import write_land, write_store
+from subsurf_audit.scoring.contrasts import Matched
+from subsurf_audit.scoring.hazards import observed_hazards
+from subsurf_audit.scoring.other_protocols import flag_one_labels
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.study import Study
@@ -39,7 +39,7 @@ class Audit:
     """The support-verified labels of the window."""
     land: Attempt[Land]
     readings: dict[str, ProductReading]
-    products: dict[str, Floats]
+    products: dict[str, FloatArray]
     """In-situ °C at the labels, for each product that could be taken that far. The gates report the others."""
     simulated: bool
     """Whether the study says that its data is simulated, or any product's file does."""
@@ -77,7 +77,7 @@ class Audit:
         return self.matched(name, *alongside).scores(name, *alongside)
 
     @cached_property
-    def floats(self) -> tuple[Ints, list[str]]:
+    def floats(self) -> tuple[IntArray, list[str]]:
         """Each profile's float as a number from 0, and the id that each number stands for."""
         numbers, ids = pd.factorize(self.labels().profiles["wmo"], sort=True)
         return np.asarray(numbers, dtype=np.int64), ids.tolist()
@@ -114,7 +114,7 @@ def store_rows(
     folder: Path,
     labels: Labels,
     land: Attempt[Land],
-    products: dict[str, Floats],
+    products: dict[str, FloatArray],
     *,
     with_values: bool,
     simulated: bool,

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Ints, Times
-from subsurf_audit.diagnosis import Evidence, Field, OwnTruth, diagnose
+from subsurf_audit.common.arrays import FloatArray, IntArray, TimeArray
 from subsurf_audit.grids import Grid, sample
 from subsurf_audit.labels import Levels, Readings
 from subsurf_audit.labels.scanning import scan
@@ -14,6 +13,7 @@ from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.products.reading import ProductReading
 from subsurf_audit.products.tabulated import TableSource
 from subsurf_audit.results.scores import Finding
+from subsurf_audit.scoring.diagnosis import Evidence, Field, OwnTruth, diagnose
 from subsurf_contracts import known, units
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.paths import shown
@@ -71,7 +71,9 @@ def _field(source: GridSource, unit: str, *, ingests_truth: bool) -> Field:
     )
 
 
-def _read(grid: Grid, quantity: Quantity, unit: str, lat: Floats, lon: Floats, time: Times, depths: Floats) -> Floats:
+def _read(
+    grid: Grid, quantity: Quantity, unit: str, lat: FloatArray, lon: FloatArray, time: TimeArray, depths: FloatArray
+) -> FloatArray:
     """The gates saw only the cells at the floats. Elsewhere there may be damage or unmasked land, which is missing."""
     try:
         with np.errstate(all="ignore"):
@@ -103,14 +105,14 @@ def _own_truth(audit: "Audit", reading: ProductReading) -> OwnTruth | None:
     )
 
 
-def levels_of(audit: "Audit", rows: Ints) -> list[tuple[Ints, Levels]]:
+def levels_of(audit: "Audit", rows: IntArray) -> list[tuple[IntArray, Levels]]:
     """Batches of the levels of ``labels.profiles[rows]``, each with its rows, from their files alone."""
     labels = audit.labels()
     wanted = labels.profiles.iloc[rows]
     names, keys = set(wanted["file"]), wanted[_KEY].reset_index(names="row")
     batches = []
 
-    def keep(levels: Levels) -> Floats:
+    def keep(levels: Levels) -> FloatArray:
         pairs = levels.profiles[_KEY].reset_index(names="at").merge(keys, on=_KEY).drop_duplicates("at")
         if len(pairs):
             batches.append((pairs["row"].to_numpy(), _some(levels, pairs["at"].to_numpy())))
@@ -120,7 +122,7 @@ def levels_of(audit: "Audit", rows: Ints) -> list[tuple[Ints, Levels]]:
     return batches
 
 
-def _some(levels: Levels, profiles: Ints) -> Levels:
+def _some(levels: Levels, profiles: IntArray) -> Levels:
     """The batch cut down to rising ``profiles``."""
     kept = np.isin(levels.profile, profiles)
     adjusted, raw = (

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from threading import Event
 
-from subsurf_audit.progress import track
+from subsurf_audit.common.progress import track
 from subsurf_audit.results.file import digest_of
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.paths import find, shown

@@ -3,15 +3,15 @@
 from os import PathLike
 from pathlib import Path
 
+from subsurf_audit.common.jsonlines import require_no_link
 from subsurf_audit.harness.gates.physics import require_possible
 from subsurf_audit.harness.gates.support import require_labels
 from subsurf_audit.harness.inputs import require_not_input
 from subsurf_audit.harness.summary import count_labels
-from subsurf_audit.jsonlines import require_no_link
 from subsurf_audit.labels import build_labels
 from subsurf_audit.results.ledger import record_look
 from subsurf_audit.results.model import LabelCounts
-from subsurf_audit.store.writing import is_label_table, write_table
+from subsurf_audit.results.store.writing import is_label_table, write_table
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_manifests.atomic import replacing

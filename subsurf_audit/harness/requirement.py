@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from subsurf_audit.common.wording import listed as listed
+from subsurf_audit.common.wording import sentence
 from subsurf_audit.results.model import Evidence, Gate, Outcome
-from subsurf_audit.wording import listed as listed
-from subsurf_audit.wording import sentence
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.study import Study
 

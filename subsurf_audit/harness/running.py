@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from subsurf_audit.common.jsonlines import require_no_link
 from subsurf_audit.harness.inputs import Inputs, require_not_input
-from subsurf_audit.jsonlines import require_no_link
 from subsurf_audit.results import folder, ledger
 from subsurf_audit.results.file import write_results
 from subsurf_audit.results.lock import Lock, declared_digest, require_lock_replaceable

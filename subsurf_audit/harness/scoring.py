@@ -7,11 +7,11 @@ from subsurf_audit.harness.diagnosing import findings
 from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.results.robustness import AnalysisWindow
 from subsurf_audit.results.scores import ClaimOutcome, Contrast, Revision
-from subsurf_audit.robustness.survey import ladder, survey
-from subsurf_audit.statistics.contrasts import Matched
-from subsurf_audit.statistics.doubts import RESTS_ON_GAPS, Doubts, find_doubts, without_doubtful_wins
-from subsurf_audit.statistics.gaps import Places, judge_gaps
-from subsurf_audit.statistics.hazards import implied_displacement, score_hazards
+from subsurf_audit.scoring.contrasts import Matched
+from subsurf_audit.scoring.doubts import RESTS_ON_GAPS, Doubts, find_doubts, without_doubtful_wins
+from subsurf_audit.scoring.gaps import Places, judge_gaps
+from subsurf_audit.scoring.hazards import implied_displacement, score_hazards
+from subsurf_audit.scoring.robustness import ladder, survey
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Claim
 

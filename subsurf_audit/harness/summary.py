@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from subsurf_audit import plugins
+from subsurf_audit.harness import plugins
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.labels import Labels
 from subsurf_audit.results.model import LabelCounts, Outcome, ProductSummary, Protocol, Provenance, Reading, Results

@@ -7,11 +7,11 @@ from types import MappingProxyType
 import numpy as np
 import pandas as pd
 
-from subsurf_audit.argo.fields import WHERE_TO_GET
-from subsurf_audit.argo.files import is_opened
-from subsurf_audit.argo.levels import Arrays, join
-from subsurf_audit.arrays import Floats, Ints
+from subsurf_audit.common.arrays import FloatArray, IntArray
 from subsurf_audit.grids import seabed_depth
+from subsurf_audit.labels.argo.fields import WHERE_TO_GET
+from subsurf_audit.labels.argo.files import is_opened
+from subsurf_audit.labels.argo.levels import Arrays, join
 from subsurf_audit.labels.copies import best_copies, directed, numbered
 from subsurf_audit.labels.pieces import require_whole
 from subsurf_audit.labels.reasons import KEPT, PROFILE_REASONS, row_reasons
@@ -87,8 +87,8 @@ def _argopy_notices(files: Sequence[str]) -> tuple[str, ...]:
 
 
 def _choose(
-    study: Study, files: Sequence[Path], profiles: Arrays, scanned: Ints, found: Scan, depths: Floats
-) -> tuple[Ints, Floats]:
+    study: Study, files: Sequence[Path], profiles: Arrays, scanned: IntArray, found: Scan, depths: FloatArray
+) -> tuple[IntArray, FloatArray]:
     """The profiles that keep a label, in order, with their seabed. The others get their ``reason``."""
     reason = profiles["reason"]
     values = found.results["values"].view()
@@ -112,7 +112,7 @@ def _choose(
     return best[reason[best] == KEPT], seabed[reason[best] == KEPT]
 
 
-def _frame(profiles: Arrays, rows: Ints, names: tuple[str, ...]) -> pd.DataFrame:
+def _frame(profiles: Arrays, rows: IntArray, names: tuple[str, ...]) -> pd.DataFrame:
     columns = {name: profiles[name][rows] for name in names}
     for name, column in columns.items():
         if column.dtype.kind == "U":

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from subsurf_audit.argo.levels import NO_CYCLE, Arrays
-from subsurf_audit.arrays import Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, IntArray
+from subsurf_audit.labels.argo.levels import NO_CYCLE, Arrays
 
 SAME_PROFILE = np.timedelta64(3600, "s")
 """A profile that gives no cycle or direction is the one that its float took this close in time."""
@@ -32,7 +32,7 @@ def directed(profiles: Arrays) -> NDArray[np.str_]:
     return direction
 
 
-def numbered(profiles: Arrays) -> Ints:
+def numbered(profiles: Arrays) -> IntArray:
     """A cycle for every profile: its own, else that of its copy in another file, else a negative one that is unique."""
     cycle = profiles["cycle"].copy()
     anonymous = profiles["wmo"] == ""
@@ -49,7 +49,9 @@ def numbered(profiles: Arrays) -> Ints:
     return cycle
 
 
-def best_copies(profiles: Arrays, labelled: Ints, levels: Ints, modes: Collection[str]) -> tuple[Ints, Ints]:
+def best_copies(
+    profiles: Arrays, labelled: IntArray, levels: IntArray, modes: Collection[str]
+) -> tuple[IntArray, IntArray]:
     """The one primary copy of each (wmo, cycle, direction), sorted by that key; and the best copy of every profile.
 
     An admitted mode comes first, then D, a core file (an S file mixes in the near-surface samples), the latest update,
@@ -63,7 +65,7 @@ def best_copies(profiles: Arrays, labelled: Ints, levels: Ints, modes: Collectio
     age = ~profiles["updated"][rows].view(np.int64)  # NaT is the least integer, so an undated copy is the oldest
     merit = [~np.isin(mode, list(modes)), mode != "D", profiles["synthetic"][rows], age, mode != "A", -labelled[rows]]
     order = np.lexsort([*key, *merit, -levels[rows]][::-1])
-    first: Mask = np.ones(len(rows), dtype=bool)
+    first: BoolArray = np.ones(len(rows), dtype=bool)
     first[1:] = np.logical_or.reduce([np.diff(part[order]) != 0 for part in key])
     best, of_each = rows[order[first]], np.arange(len(labelled))
     of_each[rows[order]] = best[np.cumsum(first) - 1]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.argo.levels import Levels, Readings
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
+from subsurf_audit.labels.argo.levels import Levels, Readings
 from subsurf_audit.physics.teos import depth_from_pressure
 from subsurf_contracts.protocol import Truth
 
@@ -15,23 +15,23 @@ class Casts(NamedTuple):
     """The valid levels of ``profiles`` profiles, sorted by profile and then strictly by pressure."""
 
     profiles: int
-    profile: Ints
-    pressure: Floats
+    profile: IntArray
+    pressure: FloatArray
     """In dbar."""
-    depth: Floats
+    depth: FloatArray
     """In metres. ``casts._replace(depth=casts.pressure)`` reads dbar as metres."""
-    temperature: Floats
+    temperature: FloatArray
 
 
 class Brackets(NamedTuple):
     """For each profile and depth: the nearest levels in metres, NaN where there is none, and the value between them."""
 
-    value: Floats
-    above: Floats
-    below: Floats
+    value: FloatArray
+    above: FloatArray
+    below: FloatArray
 
 
-def flagged(flags: ArrayLike, truth: Truth) -> Mask:
+def flagged(flags: ArrayLike, truth: Truth) -> BoolArray:
     """Where a quality flag is one that ``truth`` admits."""
     return np.asarray(np.logical_or.reduce([np.equal(flags, flag) for flag in truth.flags]))
 
@@ -76,18 +76,20 @@ def bracket(casts: Casts, depths: ArrayLike) -> Brackets:
     return Brackets(temperature[upper] + weight * (temperature[lower] - temperature[upper]), above, below)
 
 
-def within_gaps(brackets: Brackets, depths: ArrayLike, truth: Truth) -> Floats:
+def within_gaps(brackets: Brackets, depths: ArrayLike, truth: Truth) -> FloatArray:
     """The brackets' values, NaN where the span is not under the limit for its depth."""
     limits = [truth.gap_limit(depth) for depth in np.asarray(depths).tolist()]
     return np.where(brackets.below - brackets.above < limits, brackets.value, np.nan)
 
 
-def interpolate(casts: Casts, depths: ArrayLike, truth: Truth) -> Floats:
+def interpolate(casts: Casts, depths: ArrayLike, truth: Truth) -> FloatArray:
     """Labels (profiles, depths) under the gap limits of ``truth``. The seabed is not looked at."""
     return within_gaps(bracket(casts, depths), depths, truth)
 
 
-def _in_order(profile: Ints, pressure: Floats, temperature: Floats) -> tuple[Ints, Floats, Floats]:
+def _in_order(
+    profile: IntArray, pressure: FloatArray, temperature: FloatArray
+) -> tuple[IntArray, FloatArray, FloatArray]:
     same = profile[1:] == profile[:-1]
     if len(disordered := profile[1:][same & (pressure[1:] < pressure[:-1])]):
         rows = np.flatnonzero(np.isin(profile, disordered))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.grids.seabed import open_bathymetry
 from subsurf_contracts.study import Study
 
@@ -15,18 +15,18 @@ _NODES_ALONG = 300
 class Land(NamedTuple):
     """Heights (north, east) in metres over a region: 1 or more on land, negative at sea and NaN where unknown."""
 
-    north: Floats
-    east: Floats
-    height: Floats
+    north: FloatArray
+    east: FloatArray
+    height: FloatArray
 
-    def outlines(self) -> list[Floats]:
+    def outlines(self) -> list[FloatArray]:
         """Closed rings of (longitude, latitude)."""
         from contourpy import contour_generator
 
         polygons = contour_generator(self.east, self.north, self.height, fill_type="OuterOffset").filled(0, np.inf)
         return [ring for points, starts in zip(*polygons, strict=True) for ring in np.split(points, starts[1:-1])]
 
-    def degrees_from(self, lat: Floats, lon: Floats) -> Floats:
+    def degrees_from(self, lat: FloatArray, lon: FloatArray) -> FloatArray:
         """The distance of each position from the nearest land; infinite if the region has none."""
         from scipy.spatial import KDTree
 

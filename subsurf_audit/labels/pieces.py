@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from subsurf_audit.argo.files import open_argo
-from subsurf_audit.argo.levels import LEVEL_FIELDS, NO_CYCLE, Arrays, assemble
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
+from subsurf_audit.labels.argo.files import open_argo
+from subsurf_audit.labels.argo.levels import LEVEL_FIELDS, NO_CYCLE, Arrays, assemble
 from subsurf_audit.labels.interpolation import valid_levels
 from subsurf_audit.labels.reasons import KEPT
 from subsurf_contracts.errors import InputError
@@ -22,14 +22,14 @@ _FEWEST_FOR_OFFSET = 5
 class _Copy(NamedTuple):
     """What one file holds of a profile."""
 
-    stored: Floats
+    stored: FloatArray
     """The sorted pressure of every level, good or bad, with NaN last for those that have none."""
-    pressure: Floats
+    pressure: FloatArray
     """That of the valid levels."""
-    temperature: Floats
+    temperature: FloatArray
 
 
-def require_whole(profiles: Arrays, best: Ints, totals: Floats, files: Sequence[Path], truth: Truth) -> None:
+def require_whole(profiles: Arrays, best: IntArray, totals: FloatArray, files: Sequence[Path], truth: Truth) -> None:
     """Raise an :class:`InputError` if a copy that is dropped has levels that the ``best`` copy of it lacks.
 
     ``totals`` has the count and the summed pressure of each one's valid levels. Only copies that differ in them are
@@ -38,7 +38,7 @@ def require_whole(profiles: Arrays, best: Ints, totals: Floats, files: Sequence[
     others = np.flatnonzero((profiles["reason"] == KEPT) & (best != np.arange(len(best))))
     chosen = best[others]
 
-    def same(name: str) -> Mask:
+    def same(name: str) -> BoolArray:
         column = profiles[name].view(np.int64) if name == "updated" else profiles[name]  # NaT equals NaT
         return np.asarray(column[chosen] == column[others])
 
@@ -84,7 +84,7 @@ def _lacking(whole: _Copy, part: _Copy) -> int:
     return int(absent.sum(axis=1).min())
 
 
-def _read_again(profiles: Arrays, rows: Ints, files: Sequence[Path], truth: Truth) -> Iterator[tuple[int, _Copy]]:
+def _read_again(profiles: Arrays, rows: IntArray, files: Sequence[Path], truth: Truth) -> Iterator[tuple[int, _Copy]]:
     for number in np.unique(profiles["file"][rows]):
         wanted = rows[profiles["file"][rows] == number]
         with open_argo(files[number], truth.modes) as file:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.argo.levels import Arrays
-from subsurf_audit.arrays import Floats, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray
+from subsurf_audit.labels.argo.levels import Arrays
 from subsurf_audit.labels.interpolation import flagged
 from subsurf_contracts.base import Days
 from subsurf_contracts.study import Study
@@ -45,7 +45,7 @@ def screen(profiles: Arrays, study: Study, window: Days) -> Codes:
     return _first(faults, PROFILE_REASONS)
 
 
-def row_reasons(values: Floats, above: Floats, below: Floats, too_deep: Mask) -> Codes:
+def row_reasons(values: FloatArray, above: FloatArray, below: FloatArray, too_deep: BoolArray) -> Codes:
     """For each profile and depth, the index of the reason for which it has no label, or ``KEPT``."""
     faults = {
         "no_level_above": np.isnan(above),
@@ -56,7 +56,7 @@ def row_reasons(values: Floats, above: Floats, below: Floats, too_deep: Mask) ->
     return _first(faults, ROW_REASONS)
 
 
-def _first(faults: dict[str, Mask], reasons: tuple[str, ...]) -> Codes:
+def _first(faults: dict[str, BoolArray], reasons: tuple[str, ...]) -> Codes:
     codes = np.full(next(iter(faults.values())).shape, KEPT, dtype=np.int8)
     for reason in reversed(faults):
         codes[faults[reason]] = reasons.index(reason)

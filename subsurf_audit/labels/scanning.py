@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from subsurf_audit.argo.files import open_argo
-from subsurf_audit.argo.levels import ADJUSTED, LEVEL_FIELDS, Arrays, Levels, assemble, join
-from subsurf_audit.arrays import Floats, Ints, Singles
+from subsurf_audit.common.arrays import Float32Array, FloatArray, IntArray
+from subsurf_audit.common.progress import track
+from subsurf_audit.labels.argo.files import open_argo
+from subsurf_audit.labels.argo.levels import ADJUSTED, LEVEL_FIELDS, Arrays, Levels, assemble, join
 from subsurf_audit.labels.interpolation import bracket, valid_levels, within_gaps
 from subsurf_audit.labels.reasons import KEPT, screen
-from subsurf_audit.progress import track
 from subsurf_contracts.base import Days
 from subsurf_contracts.study import Study
 
-Extras = Mapping[str, Callable[[Levels], Floats | Singles]]
+Extras = Mapping[str, Callable[[Levels], FloatArray | Float32Array]]
 
 BATCH_LEVELS = 1 << 18
 _JOIN_EVERY = 512
@@ -29,13 +29,13 @@ class Pile:
     def __init__(self, *shape: int) -> None:
         self._bytes, self._rows, self._shape, self._single = bytearray(), 0, shape, False
 
-    def add(self, rows: Floats | Singles) -> None:
+    def add(self, rows: FloatArray | Float32Array) -> None:
         """Append a batch. Float32 stays as it is, at half the size."""
         self._single = np.asarray(rows).dtype == np.float32
         self._bytes += np.asarray(rows, dtype=np.float32 if self._single else float).tobytes()
         self._rows, self._shape = self._rows + len(rows), np.shape(rows)[1:]
 
-    def view(self) -> Floats:
+    def view(self) -> FloatArray:
         """All the rows, without a copy."""
         return np.frombuffer(self._bytes, np.float32 if self._single else float).reshape(self._rows, *self._shape)
 
@@ -75,7 +75,7 @@ def scan(study: Study, window: Days, files: Sequence[Path], extras: Extras, *, r
 
 def _pieces(
     study: Study, window: Days, files: Sequence[Path], wanted: Sequence[str], found: Scan
-) -> Iterator[tuple[Arrays, tuple[Ints, Arrays]]]:
+) -> Iterator[tuple[Arrays, tuple[IntArray, Arrays]]]:
     recent: list[Arrays] = []
     for number, path in enumerate(track(files, "Reading Argo", total=len(files))):
         with open_argo(path, study.truth.modes) as file:
@@ -94,9 +94,9 @@ def _pieces(
     found.profiles += recent
 
 
-def _batches(pieces: Iterator[tuple[Arrays, tuple[Ints, Arrays]]]) -> Iterator[Levels]:
+def _batches(pieces: Iterator[tuple[Arrays, tuple[IntArray, Arrays]]]) -> Iterator[Levels]:
     profiles: list[Arrays] = []
-    parts: list[tuple[Ints, Arrays]] = []
+    parts: list[tuple[IntArray, Arrays]] = []
     size = 0
     for described, part in pieces:
         profiles.append(described)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.labels.reasons import KEPT, ROW_REASONS, Codes
 from subsurf_contracts.protocol import depth_key
 
@@ -24,17 +24,17 @@ class Labels:
 
     A negative cycle stands in where the file gives none, or gives no float id, in which case wmo is empty.
     """
-    depths: Floats
-    values: Floats
+    depths: FloatArray
+    values: FloatArray
     """(P, K), NaN where there is no label."""
-    depth_above: Floats
+    depth_above: FloatArray
     """(P, K): the nearest valid level at or above each depth, in metres."""
-    depth_below: Floats
+    depth_below: FloatArray
     row_reasons: Codes
     """(P, K): an index into ``ROW_REASONS``, or -1 where there is a label."""
     dropped_profiles: pd.DataFrame
     """Every profile that was read and not kept: wmo, cycle, direction, time, lat, lon, file, reason."""
-    extras: dict[str, Floats]
+    extras: dict[str, FloatArray]
     files: tuple[Path, ...]
     """The files that were opened."""
     passed_over: dict[str, int]

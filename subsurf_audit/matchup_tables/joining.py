@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
 from subsurf_audit.labels.table import Labels
 from subsurf_contracts.errors import InputError
 
@@ -21,7 +21,7 @@ _ANOTHER_VISIT = 2 * _DAY
 _IDENTITY = ["wmo", "cycle", "direction", "time", "lat", "lon"]
 
 
-def match(sites: pd.DataFrame, labels: Labels, path: Path) -> Ints:
+def match(sites: pd.DataFrame, labels: Labels, path: Path) -> IntArray:
     """For each of ``sites``, its row of ``labels.profiles``, or ``UNMATCHED``. A site that fits two is an error.
 
     Dropped profiles take part where the table can tell them apart, so that their rows are not given to a neighbour.
@@ -64,7 +64,9 @@ def describe(keys: Mapping[Any, Any]) -> str:
     return ", ".join(f"{name} {keys[name]:{'g' if isinstance(keys[name], float) else ''}}" for name in known)
 
 
-def _same_visit(sites: pd.DataFrame, site: Ints, profiles: pd.DataFrame, profile: Ints, path: Path) -> Mask:
+def _same_visit(
+    sites: pd.DataFrame, site: IntArray, profiles: pd.DataFrame, profile: IntArray, path: Path
+) -> BoolArray:
     """A cycle that is only a count of rows would pair each prediction with another day's profile."""
     if "time" not in sites:
         return np.ones(len(site), dtype=bool)
@@ -81,7 +83,7 @@ def _same_visit(sites: pd.DataFrame, site: Ints, profiles: pd.DataFrame, profile
     return same
 
 
-def _candidates(sites: pd.DataFrame, profiles: pd.DataFrame, path: Path) -> tuple[Ints, Ints]:
+def _candidates(sites: pd.DataFrame, profiles: pd.DataFrame, path: Path) -> tuple[IntArray, IntArray]:
     """Pairs by float and cycle where both sides give them; else by float and time; else by time and position."""
     site_numbered, numbered = np.zeros(len(sites), dtype=bool), profiles["cycle"].to_numpy() >= 0
     pairs = [np.empty((2, 0), dtype=np.int64)]
@@ -105,12 +107,12 @@ def _candidates(sites: pd.DataFrame, profiles: pd.DataFrame, path: Path) -> tupl
     return site, profile
 
 
-def _nearby(sites: pd.DataFrame, profiles: pd.DataFrame) -> Ints:
+def _nearby(sites: pd.DataFrame, profiles: pd.DataFrame) -> IntArray:
     from scipy.spatial import KDTree
 
     floats = pd.Index(profiles["wmo"].unique())
 
-    def points(frame: pd.DataFrame) -> tuple[Any, Ints]:
+    def points(frame: pd.DataFrame) -> tuple[Any, IntArray]:
         """Coordinates in which whatever can agree is within 1 on every axis."""
         axes = [_seconds(frame) / _DAY]
         if "lat" in sites:
@@ -129,7 +131,9 @@ def _nearby(sites: pd.DataFrame, profiles: pd.DataFrame) -> Ints:
     return np.stack([sites.index.to_numpy()[site[close]], profiles.index.to_numpy()[profile[close]]])
 
 
-def _agree(sites: pd.DataFrame, site: Ints, profiles: pd.DataFrame, profile: Ints, within: tuple[int, float]) -> Mask:
+def _agree(
+    sites: pd.DataFrame, site: IntArray, profiles: pd.DataFrame, profile: IntArray, within: tuple[int, float]
+) -> BoolArray:
     seconds, degrees = within
     close = np.ones(len(site), dtype=bool)
     if "time" in sites:
@@ -143,5 +147,5 @@ def _agree(sites: pd.DataFrame, site: Ints, profiles: pd.DataFrame, profile: Int
     return close
 
 
-def _seconds(frame: pd.DataFrame) -> Floats:
+def _seconds(frame: pd.DataFrame) -> FloatArray:
     return np.asarray((frame["time"].to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s"))

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, get_args
 
+from subsurf_audit.formats.tables import Column, Header, plain, read_header
 from subsurf_audit.matchup_tables.names import is_bookkeeping, is_observation, mentions_observations
-from subsurf_audit.tabular import Column, Header, plain, read_header
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.units import Dimension, identify
 

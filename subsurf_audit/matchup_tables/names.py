@@ -6,7 +6,7 @@ A name rules a column out only when the whole of it can mean nothing else. One w
 
 import re
 
-from subsurf_audit.tabular import plain
+from subsurf_audit.formats.tables import plain
 
 _TEMPERATURE = "t|y|temp|temperature|thetao?|values?|c|degc|celsius|insitu|interp|interpolated"
 _OBSERVED = "obs|observed|observations?|true|(ground)?truth|argo|labels?|target|actual|measured"

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from subsurf_audit.arrays import Floats, Ints
+from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.progress import track
+from subsurf_audit.formats.tables import Cells, Column, Kind, distinct_rows, float_ids, read_columns, texts
 from subsurf_audit.labels.table import Labels
 from subsurf_audit.matchup_tables.choosing import choose_fields, require_same_fields, stated_units
 from subsurf_audit.matchup_tables.joining import UNMATCHED, describe, match
 from subsurf_audit.matchup_tables.layout import Field, TableLayout, inspect_table
-from subsurf_audit.progress import track
-from subsurf_audit.tabular import Cells, Column, Kind, distinct_rows, float_ids, read_columns, texts
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import Product
 from subsurf_contracts.units import identify, to_standard
@@ -29,9 +29,9 @@ _KINDS: dict[str, Kind] = {"wmo": "text", "direction": "text", "time": "time"}
 class TableValues:
     """A table's temperatures, in its own units."""
 
-    values: Floats
+    values: FloatArray
     """(P, K), aligned with the labels; NaN where the table has none."""
-    truth: Floats | None
+    truth: FloatArray | None
     """The same for the product's ``truth_column``."""
     variable: str
     """The column that ``values`` came from, or the name that a wide table's columns share, as the header spells it."""
@@ -122,7 +122,7 @@ def _wanted(table: TableLayout, fields: dict[str, Field]) -> dict[str, tuple[Col
     return wanted | {str(each.position): (each, "number") for field in fields.values() for each in field.columns}
 
 
-def _profiles(table: TableLayout, cells: dict[str, Cells], labels: Labels) -> tuple[Ints, str]:
+def _profiles(table: TableLayout, cells: dict[str, Cells], labels: Labels) -> tuple[IntArray, str]:
     """For each row, its profile; and the first place that has none, in words. The keys are taken out of ``cells``."""
     keys = {name: cells.pop(name) for name in table.keys if name != "depth"}
     site, first = distinct_rows(list(keys.values()))
@@ -147,11 +147,11 @@ def _directions(cells: Cells, path: Path) -> Cells:
 
 def _by_depth(
     table: TableLayout, fields: dict[str, Field], cells: dict[str, Cells], fills: Sequence[float]
-) -> Iterator[tuple[Floats, dict[str, Floats]]]:
+) -> Iterator[tuple[FloatArray, dict[str, FloatArray]]]:
     """Depths (one for all rows, or one a row) with the value and truth at them."""
 
-    def column(source: Column) -> Floats:
-        values: Floats = cells[str(source.position)]
+    def column(source: Column) -> FloatArray:
+        values: FloatArray = cells[str(source.position)]
         with np.errstate(over="ignore"):  # a fill such as 9.96921e36 is exact only in float32
             values[np.isin(values.astype(np.float32), np.array(fills, dtype=np.float32))] = np.nan
         return values
@@ -167,7 +167,7 @@ def _by_depth(
         yield np.array([depth]), {role: column(each[depth]) for role, each in at.items() if depth in each}
 
 
-def _metres(depth: Floats, table: TableLayout) -> Floats:
+def _metres(depth: FloatArray, table: TableLayout) -> FloatArray:
     column = table.keys["depth"]
     if column.units and not identify(column.units, "length"):
         where = f"{table.header.path}: the column {column.title!r} must be a depth"
@@ -181,12 +181,12 @@ def _metres(depth: Floats, table: TableLayout) -> Floats:
     return metres if (metres > 0).any() else np.abs(metres)  # heights, which are negative below the surface
 
 
-def _levels(depth: Floats, depths: Floats) -> Ints:
+def _levels(depth: FloatArray, depths: FloatArray) -> IntArray:
     nearest = np.searchsorted((depths[1:] + depths[:-1]) / 2, depth)
     return np.where(np.abs(depths[nearest] - depth) <= DEPTH_TOLERANCE, nearest, UNMATCHED)
 
 
-def _lay(laid: Floats, profile: Ints, level: Ints, values: Floats, labels: Labels, where: str) -> None:
+def _lay(laid: FloatArray, profile: IntArray, level: IntArray, values: FloatArray, labels: Labels, where: str) -> None:
     """Write ``values`` into ``laid``. A repeated row must repeat its value."""
     used = (profile != UNMATCHED) & (level != UNMATCHED) & ~np.isnan(values)
     cell, values, flat = (profile * laid.shape[1] + level)[used], values[used], laid.reshape(-1)

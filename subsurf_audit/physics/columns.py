@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
 from subsurf_audit.physics.constants import SEAWATER_DENSITY, SEAWATER_HEAT_CAPACITY, SURFACE_WITHIN
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import Gap
@@ -46,7 +46,7 @@ def column_indicators(
     *,
     rule: str = "default",
     max_gap: float | Sequence[Gap] | None = None,
-) -> dict[Hazard, Floats]:
+) -> dict[Hazard, FloatArray]:
     """The indicators ``names`` of each column, in the units of ``INDICATORS``, and NaN where a column cannot give one.
 
     Levels lie on the last axis of ``celsius``, in any order; the results have the shape of the other axes. ``depth`` is
@@ -76,7 +76,7 @@ def column_indicators(
     return {name: values.reshape(shape) for name, values in results.items()}
 
 
-def _indicator(name: Hazard, t: Floats, z: Floats, rule: IsothermalRule) -> Floats:
+def _indicator(name: Hazard, t: FloatArray, z: FloatArray, rule: IsothermalRule) -> FloatArray:
     if name == "heat_potential":
         return _heat_potential(t, z)
     if name == "isothermal_layer":
@@ -84,7 +84,7 @@ def _indicator(name: Hazard, t: Floats, z: Floats, rule: IsothermalRule) -> Floa
     return _crossing(t, z, np.full(len(t), 26.0 if name == "d26" else 20.0))[0]
 
 
-def _from_the_top(t: Floats, z: Floats) -> tuple[Floats, Floats]:
+def _from_the_top(t: FloatArray, z: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Valid levels in order of depth, then NaN, after a copy of the top level: at 0 m if it stands for the surface."""
     valid = np.isfinite(t) & np.isfinite(z)
     t, z = np.where(valid, t, np.nan), np.where(valid, np.maximum(z, 0), np.nan)
@@ -95,7 +95,7 @@ def _from_the_top(t: Floats, z: Floats) -> tuple[Floats, Floats]:
     return np.hstack([t[:, :1], t], dtype=float), np.hstack([top, z], dtype=float)
 
 
-def _below_a_hole(z: Floats, max_gap: float | Sequence[Gap]) -> Mask:
+def _below_a_hole(z: FloatArray, max_gap: float | Sequence[Gap]) -> BoolArray:
     above = np.hstack([np.zeros((len(z), 1)), z[:, :-1]])
     limit: ArrayLike
     if isinstance(max_gap, Sequence):
@@ -106,25 +106,27 @@ def _below_a_hole(z: Floats, max_gap: float | Sequence[Gap]) -> Mask:
     return np.logical_or.accumulate(z - above >= np.asarray(limit), axis=1)
 
 
-def _first(brackets: Mask, t: Floats, z: Floats) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+def _first(
+    brackets: BoolArray, t: FloatArray, z: FloatArray
+) -> tuple[IntArray, FloatArray, FloatArray, FloatArray, FloatArray]:
     """Each column's first marked bracket: its index, then t and z at its top and bottom. The top t is NaN if none."""
     rows, k = np.arange(len(t)), brackets.argmax(axis=1)
     return k, np.where(brackets[rows, k], t[rows, k], np.nan), t[rows, k + 1], z[rows, k], z[rows, k + 1]
 
 
-def _crossing(t: Floats, z: Floats, isotherm: Floats, *, below: float = 0) -> tuple[Floats, Ints]:
+def _crossing(t: FloatArray, z: FloatArray, isotherm: FloatArray, *, below: float = 0) -> tuple[FloatArray, IntArray]:
     """The depth of the shallowest downward crossing of ``isotherm``, and the index of the level above it."""
     crosses = (t[:, :-1] >= isotherm[:, None]) & (t[:, 1:] < isotherm[:, None])
     k, t0, t1, z0, z1 = _first(crosses & (z[:, 1:] > below) if below else crosses, t, z)
     return z0 + (z1 - z0) * (t0 - isotherm) / (t0 - t1), k
 
 
-def _temperature_at(t: Floats, z: Floats, depth: float) -> Floats:
+def _temperature_at(t: FloatArray, z: FloatArray, depth: float) -> FloatArray:
     _, t0, t1, z0, z1 = _first((z[:, :-1] <= depth) & (z[:, 1:] > depth), t, z)
     return t0 + (t1 - t0) * (depth - z0) / (z1 - z0)
 
 
-def _heat_potential(t: Floats, z: Floats) -> Floats:
+def _heat_potential(t: FloatArray, z: FloatArray) -> FloatArray:
     d26, k = _crossing(t, z, np.full(len(t), 26.0))
     rows, reach = np.arange(len(t)), k.max() + 1
     excess = t[:, :reach] - 26

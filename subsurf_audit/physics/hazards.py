@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import xarray as xr
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.physics.columns import INDICATORS, ISOTHERMAL_RULES, column_indicators
 from subsurf_audit.physics.labelled import celsius, described, dimension, metres_down
 from subsurf_contracts.protocol import Gap
@@ -26,7 +26,7 @@ def hazard_indicators(
     dim, depth = dimension(temperature, "depth"), metres_down(temperature).values
     column_indicators([], [], wanted, rule=rule)  # refuses a wrong name now, though the field may be lazy
 
-    def core(values: Floats) -> Floats | tuple[Floats, ...]:
+    def core(values: FloatArray) -> FloatArray | tuple[FloatArray, ...]:
         results = tuple(column_indicators(values, depth, wanted, rule=rule, max_gap=max_gap).values())
         return results if len(results) > 1 else results[0]
 

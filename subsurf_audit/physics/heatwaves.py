@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from subsurf_audit.arrays import Floats, Ints, Mask
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
 from subsurf_audit.physics.labelled import celsius, coordinate, described, dimension, on_one_grid
 from subsurf_contracts.errors import InputError
 
@@ -95,12 +95,12 @@ def _days(temperature: xr.DataArray) -> pd.DatetimeIndex:
     return days
 
 
-def _day_of_year(days: pd.DatetimeIndex) -> Ints:
+def _day_of_year(days: pd.DatetimeIndex) -> IntArray:
     """From 0, counted as in a leap year, so that a date has the same number in every year."""
     return np.asarray(days.day_of_year - 1 + (~days.is_leap_year & (days.month > 2)), dtype=np.int64)
 
 
-def _pools(days: pd.DatetimeIndex) -> list[Ints]:
+def _pools(days: pd.DatetimeIndex) -> list[IntArray]:
     """For each day of the year, the positions of the ``days`` that lie within five days of it."""
     half = POOL_DAYS // 2
     near = np.stack([_day_of_year(days + pd.Timedelta(days=offset)) for offset in range(-half, half + 1)])
@@ -109,7 +109,7 @@ def _pools(days: pd.DatetimeIndex) -> list[Ints]:
     return pools
 
 
-def _fit(values: Floats, *, pools: list[Ints]) -> tuple[Floats, Floats]:
+def _fit(values: FloatArray, *, pools: list[IntArray]) -> tuple[FloatArray, FloatArray]:
     by_day = np.moveaxis(values, -1, 0)
     mean, high = np.empty((2, *values.shape[:-1], _YEAR))
     for day, pool in enumerate(pools):
@@ -127,14 +127,14 @@ def _fit(values: Floats, *, pools: list[Ints]) -> tuple[Floats, Floats]:
     return _smoothed(mean), _smoothed(high)
 
 
-def _smoothed(year: Floats) -> Floats:
+def _smoothed(year: FloatArray) -> FloatArray:
     half = SMOOTHING_DAYS // 2
     wrapped = np.concatenate([year[..., -half:], year, year[..., :half]], axis=-1)
     return np.asarray(sliding_window_view(wrapped, SMOOTHING_DAYS, axis=-1).mean(axis=-1))
 
 
 def _detect(
-    values: Floats, climatology: Floats, threshold: Floats, *, elapsed: Ints, day_of_year: Ints
+    values: FloatArray, climatology: FloatArray, threshold: FloatArray, *, elapsed: IntArray, day_of_year: IntArray
 ) -> tuple[np.ndarray, ...]:
     anomaly, step = values - climatology[..., day_of_year], (threshold - climatology)[..., day_of_year]
     position = elapsed + MAX_BREAK_DAYS  # a margin, so that the ends of the record are like any quiet days
@@ -150,7 +150,7 @@ def _detect(
     return tuple(np.where(missing, np.nan, field).astype(np.float32) for field in (category, peaks[event], anomaly))
 
 
-def _numbered_events(above: Mask) -> Ints:
+def _numbered_events(above: BoolArray) -> IntArray:
     """A number of its own for each event along the last axis, and 0 between them."""
     long_enough = ndimage.maximum_filter1d(ndimage.minimum_filter1d(above, MIN_DAYS), MIN_DAYS)
     joined = ndimage.minimum_filter1d(ndimage.maximum_filter1d(long_enough, MAX_BREAK_DAYS + 1), MAX_BREAK_DAYS + 1)

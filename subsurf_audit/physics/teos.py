@@ -7,26 +7,26 @@ import gsw
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_contracts.sources import TemperatureKind
 
 SALINITY_STEP = 0.5
 """How far practical salinity is moved to show what the conversion owes to it."""
 
 
-def depth_from_pressure(dbar: ArrayLike, lat: ArrayLike) -> Floats:
+def depth_from_pressure(dbar: ArrayLike, lat: ArrayLike) -> FloatArray:
     """Metres below the surface, from sea pressure in dbar and latitude in degrees."""
     return -np.asarray(gsw.z_from_p(dbar, lat), dtype=float)
 
 
-def pressure_from_depth(depth: ArrayLike, lat: ArrayLike) -> Floats:
+def pressure_from_depth(depth: ArrayLike, lat: ArrayLike) -> FloatArray:
     """Sea pressure in dbar, from metres below the surface and latitude in degrees."""
     return np.asarray(gsw.p_from_z(-np.asarray(depth, dtype=float), lat), dtype=float)
 
 
 def to_in_situ(
     celsius: ArrayLike, kind: TemperatureKind, *, salinity: ArrayLike, depth: ArrayLike, lat: ArrayLike, lon: ArrayLike
-) -> Floats:
+) -> FloatArray:
     """In-situ ITS-90 temperature in °C, from one of ``kind``, practical salinity, metres and degrees."""
     if kind == "in_situ":
         return np.asarray(celsius, dtype=float)
@@ -38,7 +38,7 @@ def to_in_situ(
 
 def from_in_situ(
     celsius: ArrayLike, kind: TemperatureKind, *, salinity: ArrayLike, depth: ArrayLike, lat: ArrayLike, lon: ArrayLike
-) -> Floats:
+) -> FloatArray:
     """The inverse of :func:`to_in_situ`."""
     if kind == "in_situ":
         return np.asarray(celsius, dtype=float)

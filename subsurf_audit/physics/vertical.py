@@ -6,7 +6,7 @@ import gsw
 import numpy as np
 import xarray as xr
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.physics import teos
 from subsurf_audit.physics.labelled import (
     celsius,
@@ -76,8 +76,8 @@ def buoyancy_frequency_squared(
 
 
 def _n_squared(
-    t: Floats, salinity: Floats, lat: Floats, lon: Floats, *, depth: Floats, kind: TemperatureKind
-) -> Floats:
+    t: FloatArray, salinity: FloatArray, lat: FloatArray, lon: FloatArray, *, depth: FloatArray, kind: TemperatureKind
+) -> FloatArray:
     lat, lon = np.asarray(lat)[..., None], np.asarray(lon)[..., None]
     pressure = teos.pressure_from_depth(depth, lat)
     in_situ = teos.to_in_situ(t, kind, salinity=salinity, depth=depth, lat=lat, lon=lon)

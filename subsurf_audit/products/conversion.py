@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Singles
+from subsurf_audit.common.arrays import Float32Array, FloatArray
+from subsurf_audit.formats.netcdf import open_netcdf
 from subsurf_audit.grids import Grid, open_grid, sample
 from subsurf_audit.grids.timeline import Window
 from subsurf_audit.labels import Labels
 from subsurf_audit.matchup_tables import is_table
-from subsurf_audit.netcdf import open_netcdf
 from subsurf_audit.physics.teos import SALINITY_STEP, to_in_situ
 from subsurf_audit.products.fills import impossible_companions
 from subsurf_audit.products.gridded import places
@@ -25,7 +25,7 @@ from subsurf_contracts.sources import Source, TemperatureKind
 class Converted:
     """A product as in-situ temperature."""
 
-    values: Floats
+    values: FloatArray
     """°C at the labels, shape (profiles, depths), NaN where the product or its salinity has no value."""
     salinity_sensitivity: float | None = None
     """The most that a value at a label moves, in °C, when its salinity is moved by ±0.5."""
@@ -43,7 +43,9 @@ def salinity_unit(grid: Grid, declared: str | None) -> str:
     return "g_per_kg" if unit == "psu" and "absolute" in (grid.standard_name or "") else unit
 
 
-def read_salinity(source: Source, files: Sequence[Path], labels: Labels, window: Window | None, key: str) -> Singles:
+def read_salinity(
+    source: Source, files: Sequence[Path], labels: Labels, window: Window | None, key: str
+) -> Float32Array:
     """Practical salinity at the labels. An analysis without a window of its own takes the product's ``window``."""
     grid = open_grid(source, files, key=key)
     unit = salinity_unit(grid, source.units)
@@ -53,7 +55,7 @@ def read_salinity(source: Source, files: Sequence[Path], labels: Labels, window:
     return units.to_standard(cells.values, unit, "salinity").astype(np.float32)
 
 
-def convert(celsius: Floats, kind: TemperatureKind, salinity: Singles, labels: Labels) -> Converted:
+def convert(celsius: FloatArray, kind: TemperatureKind, salinity: Float32Array, labels: Labels) -> Converted:
     """Potential or Conservative temperature at the labels, as in-situ."""
     at, values, most = places(labels), np.empty_like(celsius), 0.0
     for block in labels.blocks():

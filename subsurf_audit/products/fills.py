@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Mask, Singles
+from subsurf_audit.common.arrays import BoolArray, Float32Array, FloatArray
 from subsurf_audit.grids import Sample
 from subsurf_audit.labels import Labels
 from subsurf_contracts import units
@@ -38,7 +38,7 @@ def impossible_companions(cells: Sample, labels: Labels, quantity: Quantity, uni
     return _describe(cells, below & used, above & used, used, unit)
 
 
-def _whole_column_values(cells: Sample, labels: Floats, used: Mask, quantity: ScoredQuantity) -> Floats:
+def _whole_column_values(cells: Sample, labels: FloatArray, used: BoolArray, quantity: ScoredQuantity) -> FloatArray:
     """Possible values that fill a column beside stratified water: land written as −1, or as a packed zero."""
     rows = np.arange(len(labels))
     top, bottom = (rows, used.argmax(axis=1)), (rows, -1 - used[:, ::-1].argmax(axis=1))
@@ -53,7 +53,7 @@ def _whole_column_values(cells: Sample, labels: Floats, used: Mask, quantity: Sc
 
 
 def _recurring_outliers(
-    side: Singles, labels: Labels, used: Mask, quantity: ScoredQuantity, unit: str, cell: float
+    side: Float32Array, labels: Labels, used: BoolArray, quantity: ScoredQuantity, unit: str, cell: float
 ) -> list[float]:
     """Possible values that fill only the foot of a column: far from every label near that depth, and the very same at
     places that share no cell.
@@ -75,7 +75,7 @@ def _recurring_outliers(
     return fills
 
 
-def _describe(cells: Sample, below: Mask, above: Mask, used: Mask, unit: str) -> str | None:
+def _describe(cells: Sample, below: BoolArray, above: BoolArray, used: BoolArray, unit: str) -> str | None:
     """Names the impossible cells. They are looked at one by one, since interpolation can dilute a fill value."""
     rows = int((below | above).sum())
     if not rows:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from subsurf_audit.arrays import Mask
+from subsurf_audit.common.arrays import BoolArray
 from subsurf_audit.grids import Grid, Sample, WindowFit, determine_window, sample
 from subsurf_audit.labels import Labels
 from subsurf_audit.products.source import Description
@@ -61,7 +61,7 @@ class GridSource:
     def at_labels(self, labels: Labels) -> Sample:
         return sample(self.grid, **places(labels))
 
-    def fixed_gaps(self, labels: Labels, gaps: Mask) -> Mask:
+    def fixed_gaps(self, labels: Labels, gaps: BoolArray) -> BoolArray:
         """A day that has no field, and a place that has no value in two other fields either, such as land."""
         stamps, rows, at = self.grid.stamps, np.flatnonzero(gaps.any(axis=1)), places(labels)
         if stamps is None or not len(rows):

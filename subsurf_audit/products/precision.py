@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Singles
+from subsurf_audit.common.arrays import Float32Array, FloatArray
 
 _MOST_PROFILES = 5_000
 _FEWEST_GAPS = 5
 _OFF_THE_LATTICE = 0.1
 
 
-def storage_steps(cells: Singles, stated: float) -> Floats:
+def storage_steps(cells: Float32Array, stated: float) -> FloatArray:
     """For each depth, the gap between values that the product can hold, in the unit of ``cells`` (profiles, depths).
 
     It is at least the ``stated`` step of the packing, and at least that of float32.
@@ -22,7 +22,7 @@ def storage_steps(cells: Singles, stated: float) -> Floats:
     )
 
 
-def _lattice(distinct: Singles) -> float:
+def _lattice(distinct: Float32Array) -> float:
     """The least gap between sorted values, if the other small gaps are its multiples; otherwise 0."""
     gaps = np.diff(distinct.astype(np.float64))
     if len(gaps) < _FEWEST_GAPS:

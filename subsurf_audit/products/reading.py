@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from subsurf_audit import matchup_tables
-from subsurf_audit.arrays import Floats, Singles
-from subsurf_audit.attempt import Attempt
+from subsurf_audit.common.arrays import Float32Array, FloatArray
+from subsurf_audit.common.attempt import Attempt
+from subsurf_audit.common.wording import listed
 from subsurf_audit.grids import open_grid
 from subsurf_audit.labels import Labels
 from subsurf_audit.products.conversion import Converted, borrowed_from_floats, convert, read_salinity
@@ -17,7 +18,6 @@ from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.products.precision import storage_steps
 from subsurf_audit.products.source import ProductSource
 from subsurf_audit.products.tabulated import TableSource
-from subsurf_audit.wording import listed
 from subsurf_contracts import units
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.paths import shown
@@ -29,10 +29,10 @@ from subsurf_contracts.study import Study
 class Estimates:
     """A product at the labels, shape (profiles, depths), in the standard unit but still of its own kind."""
 
-    values: Floats
-    nearest: Singles
+    values: FloatArray
+    nearest: Float32Array
     """From the nearest cell, without interpolation in position."""
-    precision: Floats
+    precision: FloatArray
     """For each depth, the gap between the values that it can store."""
     impossible: str | None
     """What is impossible about the cells that the values came from."""
@@ -55,7 +55,7 @@ class ProductReading:
     """What is scored."""
     salinity_problem: ContractError | None
 
-    def from_nearest_cell(self) -> Singles:
+    def from_nearest_cell(self) -> Float32Array:
         """What would be scored without interpolation in position, on the same rows."""
         own, scored = self.estimates(), self.converted().values
         if scored is own.values:
@@ -85,7 +85,7 @@ def read_product(
             raise ContractError(f"the candidate {name} is an analysis and declares no window")
         return opened().matched_in_time(labels(), unit())
 
-    def salinity_at_labels() -> Singles:
+    def salinity_at_labels() -> Float32Array:
         if product.salinity is None:
             raise ContractError(f"{where} is {product.temperature} temperature, and has no salinity")
         if borrowed:

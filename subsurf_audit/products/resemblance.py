@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.quantities import ScoredQuantity
 
@@ -13,7 +13,9 @@ _SHARE_OF_A_DEPTH = 0.05
 _SHARE_OF_A_PROFILE = 1 / 3
 
 
-def unlike_the_labels(values: Floats, labels: Floats, depths: Floats, quantity: ScoredQuantity) -> str | None:
+def unlike_the_labels(
+    values: FloatArray, labels: FloatArray, depths: FloatArray, quantity: ScoredQuantity
+) -> str | None:
     """How ``values`` (profiles, depths) fail to resemble ``labels``, if they do. It quotes no label and no error."""
     used = np.isfinite(values) & np.isfinite(labels)
     least, greatest = np.fmin.reduce(labels, axis=0), np.fmax.reduce(labels, axis=0)

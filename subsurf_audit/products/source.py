@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from subsurf_audit.arrays import Mask
+from subsurf_audit.common.arrays import BoolArray
 from subsurf_audit.grids import Sample
 from subsurf_audit.labels import Labels
 
@@ -47,5 +47,5 @@ class ProductSource(Protocol):
     def at_labels(self, labels: Labels) -> Sample:
         """Values (profiles, depths) in the source's own units, NaN where it has none."""
 
-    def fixed_gaps(self, labels: Labels, gaps: Mask) -> Mask:
+    def fixed_gaps(self, labels: Labels, gaps: BoolArray) -> BoolArray:
         """Those of the rows ``gaps`` that the source would lack whatever the floats had measured there."""

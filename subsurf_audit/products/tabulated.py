@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from subsurf_audit.arrays import Mask
+from subsurf_audit.common.arrays import BoolArray
 from subsurf_audit.grids import Sample
 from subsurf_audit.labels import Labels
 from subsurf_audit.products.source import Description
@@ -46,6 +46,6 @@ class TableSource:
         values = self.table.values
         return Sample(values, *[values.astype(np.float32)] * 3)
 
-    def fixed_gaps(self, labels: Labels, gaps: Mask) -> Mask:
+    def fixed_gaps(self, labels: Labels, gaps: BoolArray) -> BoolArray:
         """A table does not show why a row is absent."""
         return np.zeros_like(gaps)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.parquet as pq
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.reports.charts import STORED_ROWS
 from subsurf_audit.results.file import LAND, STORE
 from subsurf_audit.results.model import Results
@@ -25,8 +25,8 @@ class FloatMap(NamedTuple):
     east: float
     south: float
     north: float
-    floats: dict[str, Floats]
-    land: list[Floats]
+    floats: dict[str, FloatArray]
+    land: list[FloatArray]
     caption: str
 
     @property

@@ -5,10 +5,10 @@ import io
 import re
 from collections.abc import Sequence
 
+from subsurf_audit.common.spreadsheets import inert
 from subsurf_audit.reports.tables.table import Cell, Table
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
-from subsurf_audit.spreadsheets import inert
 
 _SYMBOLS = "alpha beta gamma delta epsilon theta lambda mu rho sigma tau Delta Theta ge le approx pm"
 _LATEX = str.maketrans(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from subsurf_audit.jsonlines import require_no_link
+from subsurf_audit.common.jsonlines import require_no_link
 from subsurf_audit.results.file import RESULTS, STORE, STORE_FILES, STORE_INDEX, written_by_a_run
 from subsurf_audit.results.ownership import RECORD, is_unedited_report, located, recorded_reports
 from subsurf_contracts.errors import InputError

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from subsurf_audit import jsonlines
+from subsurf_audit.common import jsonlines
 from subsurf_audit.results.lock import Lock
 from subsurf_audit.results.model import History
 from subsurf_audit.results.scores import Record

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from subsurf_audit.jsonlines import require_no_link
+from subsurf_audit.common.jsonlines import require_no_link
 from subsurf_audit.results.file import digest_of, written_by_a_run
 from subsurf_contracts.base import flatten
 from subsurf_contracts.catalogue import corrected_keys

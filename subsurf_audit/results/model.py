@@ -5,10 +5,10 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field
 
+from subsurf_audit.common.wording import counted
 from subsurf_audit.results.hazards import HazardScores
 from subsurf_audit.results.robustness import AnalysisWindow, Robustness
 from subsurf_audit.results.scores import ClaimOutcome, Contrast, Finding, Record, Revision, Scores
-from subsurf_audit.wording import counted
 from subsurf_contracts.study import Departure
 
 Gate = Literal["provenance", "isolation", "physics", "support", "inference"]

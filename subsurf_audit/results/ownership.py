@@ -13,7 +13,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from subsurf_audit.jsonlines import require_no_link
+from subsurf_audit.common.jsonlines import require_no_link
 from subsurf_audit.results.file import written_by_a_run
 from subsurf_contracts.errors import InputError
 from subsurf_manifests.atomic import write_text

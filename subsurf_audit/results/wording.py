@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from subsurf_audit.common.wording import counted as counted
 from subsurf_audit.results.model import GATES, LabelCounts, Outcome, Results
 from subsurf_audit.results.scores import ClaimOutcome, Finding, member_title
-from subsurf_audit.wording import counted as counted
 
 # Control characters, those that XML forbids, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

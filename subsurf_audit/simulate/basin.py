@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.simulate.places import KM_EAST, KM_NORTH, Field
 
 # Outlines as longitude, latitude, longitude, latitude ...
@@ -32,7 +32,7 @@ def patch(lat: Field, lon: Field, north: float, east: float, tall: float, wide: 
     return bell((lat - north) / tall) * bell((lon - east) / wide)
 
 
-def _offshore(lat: Floats, lon: Floats) -> Floats:
+def _offshore(lat: FloatArray, lon: FloatArray) -> FloatArray:
     """Kilometres from the nearest coast, negative on land."""
     x, y = lon * KM_EAST, lat * KM_NORTH
     nearest, on_land = np.full(x.shape, np.inf), np.zeros(x.shape, bool)
@@ -47,7 +47,7 @@ def _offshore(lat: Floats, lon: Floats) -> Floats:
     return np.asarray(np.where(on_land, -1, 1) * np.sqrt(nearest))
 
 
-def seabed(lat: ArrayLike, lon: ArrayLike) -> Floats:
+def seabed(lat: ArrayLike, lon: ArrayLike) -> FloatArray:
     """Metres of water at positions that broadcast together. On land it is negative: minus the ground's height."""
     north, east = np.broadcast_arrays(np.asarray(lat, dtype=float), np.asarray(lon, dtype=float))
     km = _offshore(north, east)

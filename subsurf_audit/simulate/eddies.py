@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.simulate.basin import bell
 from subsurf_audit.simulate.places import KM_EAST, KM_NORTH, Field, Places
 from subsurf_audit.simulate.waves import stream
@@ -15,7 +15,7 @@ _LONGEST_LIFE = 180
 
 
 @lru_cache(maxsize=1024)
-def _born(seed: int, spell: int) -> Floats:
+def _born(seed: int, spell: int) -> FloatArray:
     """The eddies born in one 30-day spell. Each spell has its own stream, so any day is reached without a spin-up."""
     random = stream(seed, f"eddies {spell}")
     limits = [(0, _SPELL_DAYS), (60, _LONGEST_LIFE), (2, 28), (44, 110), (75, 140), (16, 42), (-1, 1), (0.7, 1.3)]
@@ -37,7 +37,7 @@ def eddy_heave(seed: int, places: Places) -> Field:
     return total
 
 
-def _heave(eddies: Floats, places: Places) -> Field:
+def _heave(eddies: FloatArray, places: Places) -> Field:
     born, *rest = eddies[:, eddies[0] + eddies[1] > places.day.min()]
     life, lat, lon, radius, heave, northward, westward = (each.astype(np.float32) for each in rest)
     age = (places.day[..., None] - born).astype(np.float32)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from subsurf_audit.arrays import Floats, Mask, Times
+from subsurf_audit.common.arrays import BoolArray, FloatArray, TimeArray
 from subsurf_audit.physics.teos import depth_from_pressure
 from subsurf_audit.simulate.basin import seabed
 from subsurf_audit.simulate.ocean import Ocean
@@ -32,11 +32,11 @@ class Fleet:
     seed: int
     profiles: pd.DataFrame
     """wmo, cycle, direction, mode, time, lat, lon, position_flag; and defect, which names what was done to it."""
-    raw: dict[str, Floats]
+    raw: dict[str, FloatArray]
     """PRES in dbar, TEMP in °C and PSAL."""
-    adjusted: dict[str, Floats]
+    adjusted: dict[str, FloatArray]
     flags: dict[str, Flags]
-    pressure_error: Floats
+    pressure_error: FloatArray
 
 
 def launch(ocean: Ocean, days: Days, floats: int, *, defects: bool = True) -> Fleet:
@@ -69,7 +69,7 @@ def _tracks(ocean: Ocean, days: Days, floats: int, random: np.random.Generator) 
     deep = np.flatnonzero(seabed(lat, lon) > _DEEP_WATER)[:floats]
     lat, lon = lat[deep], lon[deep]
     cycle = np.timedelta64(_CYCLE_DAYS * 86400, "s")
-    time: Times = np.datetime64(days.first, "s") + random.random(floats) * cycle
+    time: TimeArray = np.datetime64(days.first, "s") + random.random(floats) * cycle
     wmo, cycles = FIRST_ID + np.arange(floats), []
     for number in range(1, (days.last - days.first).days // _CYCLE_DAYS + 2):
         cycles.append((wmo, np.full(floats, number), time, lat, lon))
@@ -86,7 +86,7 @@ def _tracks(ocean: Ocean, days: Days, floats: int, random: np.random.Generator) 
     return profiles.assign(direction="A", mode="D", position_flag="1", defect="")
 
 
-def _measure(ocean: Ocean, profiles: pd.DataFrame, pressure: Floats) -> tuple[Floats, Floats]:
+def _measure(ocean: Ocean, profiles: pd.DataFrame, pressure: FloatArray) -> tuple[FloatArray, FloatArray]:
     time, lat, lon = (profiles[name].to_numpy() for name in ("time", "lat", "lon"))
     celsius, salinity = np.empty((2, *pressure.shape))
     for rows in np.array_split(np.argsort(time), len(time) // 2000 + 1):
@@ -119,7 +119,7 @@ def _spoil(fleet: Fleet, random: np.random.Generator) -> None:
     defect = random.permutation(np.r_[names, [""] * count][:count])
     profiles["defect"] = defect
 
-    def having(name: str) -> Mask:
+    def having(name: str) -> BoolArray:
         return np.asarray(defect == name)
 
     # Delayed-mode control removes each sensor's offset, so raw values differ from adjusted ones.

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.io import netcdf_file
 
-from subsurf_audit.arrays import Floats, Ints
-from subsurf_audit.progress import track
+from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.progress import track
 from subsurf_audit.simulate.floats import Fleet
 from subsurf_audit.simulate.layout import marks
 from subsurf_contracts.errors import InputError
@@ -40,7 +40,7 @@ def write_argo(folder: Path, fleet: Fleet, *, files: ArgoFiles = "float") -> lis
     return list(paths)
 
 
-def _write(path: Path, variables: list[_Variable], rows: Ints, seed: int) -> None:
+def _write(path: Path, variables: list[_Variable], rows: IntArray, seed: int) -> None:
     # scipy writes a classic file in one pass. The netCDF library rewrites the header for every variable it is given.
     with replacing(path) as partial, netcdf_file(partial, "w") as file:
         attrs = {"Conventions": "Argo-3.1 CF-1.6", "user_manual_version": "3.1", "featureType": "trajectoryProfile"}
@@ -100,7 +100,7 @@ def _level_variables(fleet: Fleet) -> Iterator[_Variable]:
     # Real files list a profile's levels without holes, and pad after the last.
     order = np.argsort(np.isnan(fleet.raw["PRES"]), axis=1, kind="stable")
     real_time, fill = (fleet.profiles["mode"] == "R").to_numpy()[:, None], np.float32(_FILL)
-    errors: dict[str, Floats | float] = {"PRES": fleet.pressure_error, "TEMP": 0.002, "PSAL": 0.01}
+    errors: dict[str, FloatArray | float] = {"PRES": fleet.pressure_error, "TEMP": 0.002, "PSAL": 0.01}
     for name, (standard_name, units, least, most) in _PARAMETERS.items():
         error = np.where(np.isnan(fleet.adjusted[name]), np.nan, errors[name])
         raw, adjusted, flags, error = (

@@ -10,7 +10,7 @@ import netCDF4
 import numpy as np
 import xarray as xr
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.simulate.places import in_order
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
@@ -24,8 +24,8 @@ _CELL_DAYS_PER_BLOCK = 30_000
 class Axes(NamedTuple):
     """Latitudes and longitudes in degrees."""
 
-    lat: Floats
-    lon: Floats
+    lat: FloatArray
+    lon: FloatArray
 
 
 def axes(step: float, *, centres: bool = False, margin: int = 0) -> Axes:
@@ -33,7 +33,7 @@ def axes(step: float, *, centres: bool = False, margin: int = 0) -> Axes:
     if not 0.05 <= step <= 5:
         raise InputError(f"A grid step of {step} degrees is outside what can be simulated. Give 0.05 to 5.")
 
-    def axis(first: float, last: float) -> Floats:
+    def axis(first: float, last: float) -> FloatArray:
         count = int(np.ceil((last - first) / step - 1e-9)) + 1 + centres
         return np.asarray(first + step * (np.arange(-margin, count + margin) - centres / 2), dtype=float)
 

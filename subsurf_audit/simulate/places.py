@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from subsurf_audit.arrays import Floats, Times
+from subsurf_audit.common.arrays import FloatArray, TimeArray
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 
@@ -26,12 +26,12 @@ def in_order(days: Days) -> Days:
     return days
 
 
-def noons(days: Days) -> Times:
+def noons(days: Days) -> TimeArray:
     """12:00 UTC on each of ``days``."""
     return np.arange(np.datetime64(in_order(days).first), np.datetime64(days.end)) + np.timedelta64(12 * 3600, "s")
 
 
-def _day_number(time: ArrayLike) -> Floats:
+def _day_number(time: ArrayLike) -> FloatArray:
     return np.asarray((np.asarray(time, dtype="datetime64[s]") - _EPOCH) / np.timedelta64(1, "D"), dtype=float)
 
 
@@ -39,7 +39,7 @@ def _day_number(time: ArrayLike) -> Floats:
 class Places:
     """Days since 2000 and degrees, shaped to broadcast. Axis 1 has length one, and is where depth goes."""
 
-    day: Floats
+    day: FloatArray
     lat: Field
     lon: Field
 

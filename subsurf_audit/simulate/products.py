@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 import xarray as xr
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.physics.teos import from_in_situ
 from subsurf_audit.simulate.basin import seabed
 from subsurf_audit.simulate.climate import climate
@@ -31,7 +31,7 @@ ATLAS_DEPTHS = (0, 10, 20, 30, 50, 75, 100, 125, 150, 200, 250, *range(300, 1101
 
 
 @lru_cache(maxsize=16)
-def seabed_on(step: float, *, centres: bool = False, margin: int = 0) -> Floats:
+def seabed_on(step: float, *, centres: bool = False, margin: int = 0) -> FloatArray:
     """Metres of water at each node of ``axes(step, ...)``."""
     grid = axes(step, centres=centres, margin=margin)
     depth = np.stack([seabed(lat, grid.lon) for lat in grid.lat])
@@ -137,7 +137,7 @@ def _in_situ(column: Column, places: Places, days: Days, resolution: float, attr
     return xr.Dataset({"temperature": field}, coords | horizontal(axes(resolution)), attrs)
 
 
-def _water(depth: Field, bottom: Floats) -> Field:
+def _water(depth: Field, bottom: FloatArray) -> Field:
     """One in water and NaN elsewhere."""
     return np.where(depth < bottom, np.float32(1), np.float32("nan"))
 

@@ -6,7 +6,7 @@ Every source has holes on one day a month, and two lack four whole days a year. 
 import numpy as np
 import xarray as xr
 
-from subsurf_audit.arrays import Ints, Times
+from subsurf_audit.common.arrays import IntArray, TimeArray
 from subsurf_audit.simulate.layout import axes, horizontal, marks, packed, stamps, variable, vertical
 from subsurf_audit.simulate.ocean import Ocean
 from subsurf_audit.simulate.places import Field, Places, noons
@@ -84,7 +84,7 @@ def winds(ocean: Ocean, days: Days, resolution: float = 1) -> xr.Dataset:
 SATELLITES = {make.__name__: make for make in (sst, sss, sea_level, currents, winds)}
 
 
-def _observed(ocean: Ocean, name: str, places: Places, time: Times, true: Field, error: float) -> Field:
+def _observed(ocean: Ocean, name: str, places: Places, time: TimeArray, true: Field, error: float) -> Field:
     """``true`` with an analysis error that is smooth over a few cells and days, and on some days with holes."""
     seen = true + error * ocean.noise(f"{name} error", places, km=(80, 1000), days=(1, 20))
     if (rows := np.flatnonzero(_day_of_month(time) == 7)).size:
@@ -94,11 +94,11 @@ def _observed(ocean: Ocean, name: str, places: Places, time: Times, true: Field,
     return seen
 
 
-def _delivered(days: Days) -> Times:
+def _delivered(days: Days) -> TimeArray:
     """Noon on each day but the 19th of every third month."""
     time = noons(days)
     return np.asarray(time[(_day_of_month(time) != 19) | (time.astype("datetime64[M]").astype(int) % 3 != 1)])
 
 
-def _day_of_month(time: Times) -> Ints:
+def _day_of_month(time: TimeArray) -> IntArray:
     return np.asarray((time - time.astype("datetime64[M]")) // np.timedelta64(1, "D") + 1)

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from subsurf_audit.progress import track
+from subsurf_audit.common.progress import track
 from subsurf_audit.simulate import products
 from subsurf_audit.simulate.floats import launch
 from subsurf_audit.simulate.folder import staged

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from subsurf_audit.arrays import Floats
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.simulate.places import KM_EAST, KM_NORTH, Field, Places
 
 _WAVES = 96
@@ -22,9 +22,9 @@ def stream(seed: int, name: str) -> np.random.Generator:
 class Waves:
     """Re Σ amplitude · exp(i(east·x + north·y − frequency·t)), with x and y in km and t in days."""
 
-    east: Floats
-    north: Floats
-    frequency: Floats
+    east: FloatArray
+    north: FloatArray
+    frequency: FloatArray
     amplitude: NDArray[np.complex128]
 
     @classmethod

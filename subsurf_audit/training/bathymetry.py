@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from subsurf_audit.arrays import Mask, Singles
+from subsurf_audit.common.arrays import BoolArray, Float32Array
 from subsurf_audit.grids.seabed import open_bathymetry
 from subsurf_audit.training.nodes import Nodes
 from subsurf_audit.training.raw import margin
@@ -13,7 +13,7 @@ from subsurf_contracts.study import Study
 _KEY = "truth.bathymetry"
 
 
-def seabed_on_nodes(study: Study, nodes: Nodes, sea: Mask) -> Singles:
+def seabed_on_nodes(study: Study, nodes: Nodes, sea: BoolArray) -> Float32Array:
     """The mean depth of the water around each node, in metres, and 0 on land. ``sea`` marks some nodes in water."""
     rows, columns = np.nonzero(sea)
     bathymetry = open_bathymetry(study).signed_by(nodes.lat[rows], nodes.lon[columns])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.arrays import Singles
+from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.grids import depth_stencil
 from subsurf_audit.physics.teos import to_in_situ
 from subsurf_audit.training.nodes import Nodes, length, pieces, with_lead, within
@@ -27,7 +27,7 @@ _DEEP_DAYS = 8
 class Daily(NamedTuple):
     """One field for each day: (time, lat, lon), or (time, depth, lat, lon) for the target."""
 
-    values: Singles
+    values: Float32Array
     age: NDArray[np.int8] | None
     """For an input: how many days old each value is. It is above 0 where a gap was filled."""
 
@@ -41,7 +41,7 @@ def harmonise(origin: Origin, read: Reader, days: Days, nodes: Nodes) -> Daily:
     return Daily(np.concatenate([_in_situ(origin, read, some, nodes) for some in pieces(days, _DEEP_DAYS)]), None)
 
 
-def fill_gaps(values: Singles, limit: int) -> tuple[Singles, NDArray[np.int8]]:
+def fill_gaps(values: Float32Array, limit: int) -> tuple[Float32Array, NDArray[np.int8]]:
     """Carry each cell's latest value forward for at most ``limit`` days, in place. Returns the ages too."""
     age = np.zeros(values.shape, dtype=np.int8)
     missing = np.isnan(values)
@@ -53,7 +53,7 @@ def fill_gaps(values: Singles, limit: int) -> tuple[Singles, NDArray[np.int8]]:
     return values, age
 
 
-def _in_situ(origin: Origin, read: Reader, days: Days, nodes: Nodes) -> Singles:
+def _in_situ(origin: Origin, read: Reader, days: Days, nodes: Nodes) -> Float32Array:
     source = origin.source
     assert isinstance(source, TemperatureSource)
     if source.temperature != "in_situ" and source.salinity is None:
@@ -66,7 +66,7 @@ def _in_situ(origin: Origin, read: Reader, days: Days, nodes: Nodes) -> Singles:
     return to_in_situ(celsius, source.temperature, salinity=salinity, **place).astype(np.float32)
 
 
-def _on_nodes(raw: Raw | None, days: Days, nodes: Nodes, *, deep: bool) -> Singles:
+def _on_nodes(raw: Raw | None, days: Days, nodes: Nodes, *, deep: bool) -> Float32Array:
     result = np.full((length(days), len(nodes.depths) if deep else 1, *nodes.shape), np.nan, dtype=np.float32)
     if raw is not None and len(raw.values):
         served = np.flatnonzero(raw.serves.any(axis=1))
@@ -83,7 +83,7 @@ def _on_nodes(raw: Raw | None, days: Days, nodes: Nodes, *, deep: bool) -> Singl
     return result if deep else result[:, 0]
 
 
-def _daily_mean(fields: Singles, stamps_a_day: int) -> Singles:
+def _daily_mean(fields: Float32Array, stamps_a_day: int) -> Float32Array:
     """A cell needs more than half of the day's stamps: fewer would pass a part of the daily cycle off as its mean."""
     if 2 * len(fields) > stamps_a_day and not np.isnan(mean := fields.mean(axis=0)).any():
         return np.asarray(mean)

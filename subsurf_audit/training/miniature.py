@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from subsurf_audit.arrays import Singles
+from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.labels import Labels
 from subsurf_audit.training.data import TrainingData
 from subsurf_audit.training.harmonising import Daily, harmonise
@@ -36,7 +36,7 @@ class Miniature:
     store: Store
     study: Study
     nodes: Nodes
-    seabed: Singles
+    seabed: Float32Array
     kept: Days | None = None
     """If given, every raw field and label that serves none of these days is changed."""
     other_labels: bool = False
@@ -144,7 +144,7 @@ class Miniature:
         return raw
 
 
-def _open_water(seabed: Singles, nodes: Nodes, side: int) -> tuple[slice, slice]:
+def _open_water(seabed: Float32Array, nodes: Nodes, side: int) -> tuple[slice, slice]:
     """The box in which the most depths are in water."""
     rows, columns = (min(side, size) for size in nodes.shape)
     wet = ndimage.uniform_filter(

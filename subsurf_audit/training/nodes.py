@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from subsurf_audit.arrays import Floats, Times
+from subsurf_audit.common.arrays import FloatArray, TimeArray
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import Region
@@ -23,9 +23,9 @@ _DAY = TypeAdapter(date)
 class Nodes:
     """Degrees north and east, ascending and ``step`` apart, and metres down."""
 
-    lat: Floats
-    lon: Floats
-    depths: Floats
+    lat: FloatArray
+    lon: FloatArray
+    depths: FloatArray
     step: float
 
     @classmethod
@@ -76,7 +76,7 @@ def checked_days(first: date | str, last: date | str) -> Days:
     return days
 
 
-def each_day(days: Days) -> Times:
+def each_day(days: Days) -> TimeArray:
     """The days of a span."""
     return np.arange(np.datetime64(days.first), np.datetime64(days.end))
 

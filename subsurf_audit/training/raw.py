@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from subsurf_audit.arrays import Floats, Mask, Singles, Times
+from subsurf_audit.common.arrays import BoolArray, Float32Array, FloatArray, TimeArray
 from subsurf_audit.formats.cf_time import DAY
 from subsurf_audit.grids import Grid, depth_stencil, open_grid
 from subsurf_audit.grids.stencils import vertical_holes
@@ -75,16 +75,16 @@ class Raw:
     """The fields of one source that serve some days, on its own grid and in its own unit."""
 
     days: Days
-    values: Singles
+    values: Float32Array
     """(fields, levels, lat, lon)."""
-    stamps: Times
-    serves: Mask
+    stamps: TimeArray
+    serves: BoolArray
     """(days, fields)."""
     stamps_a_day: int
-    lat: Floats
-    lon: Floats
-    levels: Floats | None
-    reached: Mask | None
+    lat: FloatArray
+    lon: FloatArray
+    levels: FloatArray | None
+    reached: BoolArray | None
     """Which of the study's depths lie between its levels, and not in a hole."""
     unit: str
     dimension: units.Dimension
@@ -145,7 +145,7 @@ def margin(grid: Grid, nodes: Nodes) -> int:
     return int(np.ceil(nodes.step / 2 / finest)) + 1
 
 
-def _serves(grid: Grid, days: Days, stamps: Times) -> tuple[Mask, int]:
+def _serves(grid: Grid, days: Days, stamps: TimeArray) -> tuple[BoolArray, int]:
     if grid.timeline.kind != "daily":
         fields = grid.fields_for(each_day(days))
         return fields[:, None] == np.unique(fields[fields >= 0]), 1

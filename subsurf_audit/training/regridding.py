@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from subsurf_audit.arrays import Floats, Singles
+from subsurf_audit.common.arrays import Float32Array, FloatArray
 from subsurf_audit.grids import stencil
 from subsurf_audit.grids.stencils import holes
 from subsurf_audit.training.nodes import Nodes
@@ -14,7 +14,7 @@ _AT_ONCE = 1 << 18
 """Fields are taken about this many values at a time, which stay in the processor's cache."""
 
 
-def regrid(values: Singles, lat: Floats, lon: Floats, nodes: Nodes) -> Singles:
+def regrid(values: Float32Array, lat: FloatArray, lon: FloatArray, nodes: Nodes) -> Float32Array:
     """``values`` (..., lat, lon) on ``nodes``. A missing cell has no weight, so nothing bleeds in from land."""
     if _is_run(lat, nodes.lat) and _is_run(lon, nodes.lon):
         row, column = np.searchsorted(lat, nodes.lat[0]), np.searchsorted(lon, nodes.lon[0])
@@ -34,19 +34,19 @@ def regrid(values: Singles, lat: Floats, lon: Floats, nodes: Nodes) -> Singles:
     return result.reshape(*values.shape[:-2], *nodes.shape)
 
 
-def _is_run(source: Floats, target: Floats) -> bool:
+def _is_run(source: FloatArray, target: FloatArray) -> bool:
     """Whether the target's nodes are consecutive nodes of the source."""
     start = np.searchsorted(source, target[0])
     return np.array_equal(source[start : start + len(target)], target)
 
 
-def _weighted(fields: Singles, north: sparse.csr_array, east: sparse.csr_array) -> Singles:
+def _weighted(fields: Float32Array, north: sparse.csr_array, east: sparse.csr_array) -> Float32Array:
     count, rows, columns = fields.shape
     narrow = (north @ fields.transpose(1, 0, 2).reshape(rows, -1)).reshape(-1, columns)
     return np.asarray(east @ narrow.T).reshape(-1, north.shape[0], count).transpose(2, 1, 0)
 
 
-def _weights(source: Floats, target: Floats, step: float, *, is_lat: bool) -> sparse.csr_array:
+def _weights(source: FloatArray, target: FloatArray, step: float, *, is_lat: bool) -> sparse.csr_array:
     """(target, source). A row sums to the share of its node that the source covers."""
     if len(source) < 2 or np.median(np.diff(source)[~holes(source)]) > step * 1.01:
         found = stencil(source, target, holes(source))

@@ -12,10 +12,10 @@ import numpy as np
 from filelock import FileLock
 
 from subsurf_audit import scheduler
-from subsurf_audit.arrays import Singles
+from subsurf_audit.common.arrays import Float32Array
+from subsurf_audit.common.progress import track
 from subsurf_audit.grids import Grid
 from subsurf_audit.labels import Labels, build_labels
-from subsurf_audit.progress import track
 from subsurf_audit.results.file import digest_of
 from subsurf_audit.training.bathymetry import seabed_on_nodes
 from subsurf_audit.training.deliveries import Deliveries
@@ -93,7 +93,7 @@ class Store:
         return self._labels[days]
 
     @cached_property
-    def seabed(self) -> Singles:
+    def seabed(self) -> Float32Array:
         """The mean depth of the water around each node, in metres; 0 on land."""
         return seabed_on_nodes(self.study, self.nodes, self._known_sea())
 

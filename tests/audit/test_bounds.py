@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subsurf_audit.statistics.bounds import float_sums, resample_counts, simultaneous_bounds
-from subsurf_audit.statistics.contrasts import Matched
+from subsurf_audit.scoring.bounds import float_sums, resample_counts, simultaneous_bounds
+from subsurf_audit.scoring.contrasts import Matched
 from subsurf_contracts.protocol import Statistics
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from subsurf_audit.diagnosis import Evidence, Field, diagnose
-from subsurf_audit.diagnosis.significance import mean, student_quantile
+from subsurf_audit.scoring.diagnosis import Evidence, Field, diagnose
+from subsurf_audit.scoring.diagnosis.significance import mean, student_quantile
 
 START = np.datetime64("2024-01-01T06:00:00")
 

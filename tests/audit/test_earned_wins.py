@@ -6,9 +6,9 @@ import pytest
 from support.grids import stored
 
 import subsurf_audit
-from subsurf_audit.statistics.contrasts import Matched
-from subsurf_audit.statistics.doubts import WITHIN_PRECISION, find_doubts, without_doubtful_wins
-from subsurf_audit.statistics.gaps import Places, judge_gaps
+from subsurf_audit.scoring.contrasts import Matched
+from subsurf_audit.scoring.doubts import WITHIN_PRECISION, find_doubts, without_doubtful_wins
+from subsurf_audit.scoring.gaps import Places, judge_gaps
 from subsurf_contracts.protocol import Statistics
 
 PROFILES, DEPTHS, STATISTICS = 1200, 4, Statistics(resamples=200)

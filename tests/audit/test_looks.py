@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import subsurf_audit
-from subsurf_audit import plugins
+from subsurf_audit.harness import plugins
 from subsurf_contracts import catalogue
 from subsurf_contracts.protocol import Require
 

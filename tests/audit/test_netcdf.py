@@ -2,7 +2,7 @@ import netCDF4
 import numpy as np
 import pytest
 
-from subsurf_audit.netcdf import open_netcdf, read_netcdf
+from subsurf_audit.formats.netcdf import open_netcdf, read_netcdf
 from subsurf_contracts.errors import InputError
 
 CLASSIC = ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"]

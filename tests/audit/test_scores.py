@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import subsurf_audit
 from subsurf_audit.physics import teos
-from subsurf_audit.statistics.contrasts import Matched
+from subsurf_audit.scoring.contrasts import Matched
 
 nan = np.nan
 

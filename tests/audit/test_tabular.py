@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subsurf_audit.tabular import distinct_rows, read_columns, read_header, reading
+from subsurf_audit.formats.tables import distinct_rows, read_columns, read_header, reading
 from subsurf_contracts.errors import InputError
 
 KINDS = {"id": "text", "when": "time", "x": "number"}

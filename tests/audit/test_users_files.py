@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import subsurf_audit
-from subsurf_audit.store import reading
+from subsurf_audit.results.store import reading
 
 REPORTS = ["r.html", "r.md", "r.xml", "r.tex", "r.csv", "r.png", "r.svg", "r.pdf"]
 

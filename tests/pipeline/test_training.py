@@ -16,7 +16,7 @@ from support.training import days, grid, write_study
 
 from subsurf_audit import ContractError, InputError
 from subsurf_audit.grids import grid_from_array, sample
-from subsurf_audit.statistics.metrics import depth_errors
+from subsurf_audit.scoring.metrics import depth_errors
 from subsurf_audit.training.nodes import each_day
 from subsurf_contracts.pipeline import Member
 from subsurf_pipeline import blend, predict, prepare, record, train

@@ -6,10 +6,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from subsurf_audit.common.progress import track
 from subsurf_audit.drilling.trials import Trial, patched
 from subsurf_audit.harness.requirement import Fault, Requirement
 from subsurf_audit.harness.running import gated, opened
-from subsurf_audit.progress import track
 from subsurf_audit.results.model import Outcome
 from subsurf_contracts.loading import load_study
 from subsurf_pipeline import absent_libraries

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from subsurf_audit.progress import track
+from subsurf_audit.common.progress import track
 from subsurf_contracts.errors import ContractError
 from subsurf_manifests.atomic import replacing
 from subsurf_pipeline.nn.devices import tuned

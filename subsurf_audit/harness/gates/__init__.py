@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from subsurf_audit import plugins
+from subsurf_audit.harness import plugins
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.gates import custom, inference, isolation, physics, provenance, support
 from subsurf_audit.harness.requirement import Requirement

@@ -16,7 +16,7 @@ import pandas as pd
 
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.requirement import Check, Failure, Fault, Requirement
-from subsurf_audit.store.reading import OverLimit, connect, select
+from subsurf_audit.results.store.reading import OverLimit, connect, select
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.study import Study
 

@@ -6,7 +6,7 @@ from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.gates.provenance import headline, tolerance
 from subsurf_audit.harness.gates.support import each_row_set
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, listed, when
-from subsurf_audit.store.reading import connect
+from subsurf_audit.results.store.reading import connect
 from subsurf_contracts.protocol import depth_key
 
 REQUIREMENTS = Requirements()

@@ -6,7 +6,7 @@ from datetime import date
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, listed
 from subsurf_audit.labels import Labels
-from subsurf_audit.store.reading import connect
+from subsurf_audit.results.store.reading import connect
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.study import Study

@@ -1,0 +1,19 @@
+"""Reads CSV and Parquet tables as people save them: any usual separator, decimal mark, date spelling or preamble."""
+
+from subsurf_audit.formats.tables.cells import Cells, distinct_rows, float_ids, texts
+from subsurf_audit.formats.tables.header import Column, Header, plain, read_header
+from subsurf_audit.formats.tables.reading import MAX_ROWS, Kind, read_columns
+
+__all__ = [
+    "MAX_ROWS",
+    "Cells",
+    "Column",
+    "Header",
+    "Kind",
+    "distinct_rows",
+    "float_ids",
+    "plain",
+    "read_columns",
+    "read_header",
+    "texts",
+]

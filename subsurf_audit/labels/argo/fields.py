@@ -1,0 +1,139 @@
+"""Which variable or column is which field, what its values mean, and what a file must show to serve as truth."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from subsurf_audit.labels.argo.levels import ADJUSTED, NO_CYCLE, RAW, Arrays
+from subsurf_contracts.errors import InputError
+from subsurf_contracts.units import Dimension, UnitError, to_standard
+
+FILL = 99_999
+WHERE_TO_GET = (
+    "Get the profiles from a GDAC (`audit fetch STUDY` does), from argopy in its expert mode, "
+    "or from ERDDAP with data_mode, the adjusted variables and every _qc variable selected."
+)
+
+NAMES = {
+    "wmo": ("platform_number", "wmo", "platform_code", "wmo_id", "wmo_float_id", "float_id", "platform"),
+    "cycle": ("cycle_number", "cycle"),
+    "direction": ("direction",),
+    "time": ("juld", "time", "datetime", "timestamp", "date"),
+    "lat": ("latitude", "lat"),
+    "lon": ("longitude", "lon"),
+    "mode": ("data_mode", "temp_data_mode"),
+    "scheme": ("vertical_sampling_scheme",),
+    "updated": ("date_update",),
+    "position_flag": ("position_qc",),
+    "time_flag": ("time_qc", "juld_qc", "date_qc"),
+    "pressure": ("pres", "pressure"),
+    "temperature": ("temp", "temperature"),
+    "pressure_flag": ("pres_qc",),
+    "temperature_flag": ("temp_qc",),
+    "adjusted_pressure": ("pres_adjusted",),
+    "adjusted_temperature": ("temp_adjusted",),
+    "adjusted_pressure_flag": ("pres_adjusted_qc",),
+    "adjusted_temperature_flag": ("temp_adjusted_qc",),
+    "pressure_error": ("pres_adjusted_error", "pres_error"),
+}
+
+SCHEME_LETTERS = 4
+_NOT_PRIMARY = ("seco", "near", "boun")
+"""How the secondary, near-surface and bounce sampling schemes of Argo's reference table 16 begin."""
+_NEEDED = {
+    "the float id": ("wmo",),
+    "time and position": ("time", "lat", "lon"),
+    "the data mode": ("mode",),
+    "flags for position and time": ("position_flag", "time_flag"),
+}
+
+
+def locate(names: Collection[str]) -> dict[str, str]:
+    """The name of each field that is among ``names``, which are in lower case."""
+    found = {field: name for field, known in NAMES.items() for name in reversed(known) if name in names}
+    # argopy's standard mode puts adjusted values under the plain names, and only it writes PRES_ERROR and TEMP_ERROR.
+    if found.keys().isdisjoint(ADJUSTED) and ("pres_error" in names or "temp_error" in names):
+        found |= {f"adjusted_{field}": found[field] for field in RAW if field in found}
+    return found
+
+
+def is_argopy_standard(found: Mapping[str, str]) -> bool:
+    """Whether :func:`locate` found the columns of argopy's standard mode."""
+    return "temperature" in found and found["temperature"] == found.get("adjusted_temperature")
+
+
+def holds_profiles(found: Collection[str]) -> bool:
+    """Whether the fields are those of temperature profiles, fit for truth or not."""
+    return "temperature" in found or "adjusted_temperature" in found
+
+
+def require(path: Path, found: Collection[str], modes: Collection[str], *, present: NDArray[Any] | None) -> None:
+    """Refuse a file that cannot show what its profiles need. ``present`` holds their modes, if they are known."""
+    used = modes if present is None else {mode[:1].upper() for mode in set(present.ravel().tolist())} & {*modes}
+    if _lacks(found, used):
+        raise InputError(f"{path} cannot serve as truth. It lacks {'; '.join(_lacks(found, modes))}. {WHERE_TO_GET}")
+
+
+def _lacks(found: Collection[str], modes: Collection[str]) -> list[str]:
+    needed = dict(_NEEDED)
+    if "D" in modes or "A" in modes:
+        needed["adjusted values with their flags"] = ADJUSTED
+    if "R" in modes:
+        needed["real-time values with their flags"] = RAW
+    absent = {what: [NAMES[field][0].upper() for field in each if field not in found] for what, each in needed.items()}
+    return [f"{what} ({', '.join(names)})" for what, names in absent.items() if names]
+
+
+def measured(values: NDArray[Any], field: str, units: str | None, path: Path) -> NDArray[Any]:
+    """Numbers in dbar, °C or degrees, NaN for Argo's fill. The format fixes the units where none are stated."""
+    values = np.where(np.abs(values) < FILL, values, np.nan)
+    if not units or not units.strip() or field == "cycle":
+        return values
+    quantity: Dimension = "angle" if field in ("lat", "lon") else "pressure" if "pressure" in field else "temperature"
+    try:
+        return to_standard(values, units, quantity)
+    except UnitError as error:
+        name = NAMES[field][0].upper()
+        raise UnitError(f"{path}: {name} is in {units!r}, which is not a known unit of {quantity}.") from error
+
+
+def describe(read: Arrays, *, by_level: bool, argopy_standard: bool) -> Arrays:
+    """The columns of :attr:`ArgoFile.profiles`, from the per-profile fields that a file has."""
+    count = len(read["time"])
+    cycle = read.get("cycle", np.full(count, np.nan))
+    known = (np.abs(read["lat"]) <= 90) & (read["lon"] >= -180) & (read["lon"] <= 360)
+    scheme = np.strings.lower(read.get("scheme", np.full(count, "")).astype(f"U{SCHEME_LETTERS}"))
+    profiles = {
+        "wmo": read["wmo"],
+        "cycle": np.where(cycle >= 0, cycle, NO_CYCLE).astype(np.int64),
+        "time": read["time"],
+        "lat": np.where(known, read["lat"], np.nan).astype(float),
+        "lon": np.where(known, read["lon"], np.nan).astype(float),
+        "mode": np.strings.upper(read["mode"].astype("U1")),
+        "position_flag": read["position_flag"],
+        "time_flag": read["time_flag"],
+        "primary": np.logical_and.reduce([scheme != other for other in _NOT_PRIMARY]),
+        "by_level": np.full(count, by_level),
+        "argopy_standard": np.full(count, argopy_standard),
+        "states_direction": np.full(count, "direction" in read),
+        "synthetic": read.get("synthetic", np.zeros(count, dtype=bool)),
+        "updated": np.broadcast_to(read.get("updated", np.datetime64("NaT", "s")), count),
+    }
+    stated = read.get("direction")
+    descends = _precedes_twin(profiles) if stated is None else np.strings.upper(stated.astype("U1")) == "D"
+    return profiles | {"direction": np.where(descends, "D", "A")}
+
+
+def _precedes_twin(profiles: Arrays) -> NDArray[np.bool_]:
+    """A cycle has two primary profiles, hours or days apart, only when the first was taken on the way down."""
+    order = np.lexsort((profiles["time"], profiles["cycle"], profiles["wmo"]))
+    order = order[profiles["primary"][order]]
+    wmo, cycle, time = (profiles[name][order] for name in ("wmo", "cycle", "time"))
+    last = np.flatnonzero(np.append((wmo[1:] != wmo[:-1]) | (cycle[1:] != cycle[:-1]), True))
+    latest = time[last[np.searchsorted(last, np.arange(len(order)))]]
+    descends = np.zeros(len(profiles["time"]), dtype=bool)
+    descends[order] = (cycle != NO_CYCLE) & (latest - time > np.timedelta64(1, "h"))
+    return descends

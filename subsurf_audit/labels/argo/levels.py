@@ -1,0 +1,80 @@
+"""The level table: what every form of Argo file becomes, so that the rules for labels exist once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from subsurf_audit.common.arrays import IntArray
+
+NO_CYCLE = -1
+NO_FLAG = -1
+
+Arrays = dict[str, NDArray[Any]]
+
+
+class Readings(NamedTuple):
+    """Pressure in dbar and in-situ temperature in °C, NaN where absent, with their flags, -1 where absent."""
+
+    pressure: NDArray[np.floating]
+    temperature: NDArray[np.floating]
+    pressure_flag: NDArray[np.int8]
+    temperature_flag: NDArray[np.int8]
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A batch of profiles with all their levels, good and bad, in the order of the files."""
+
+    profiles: pd.DataFrame
+    """One row a profile: wmo, cycle, direction, time, lat, lon, mode, position_flag, time_flag."""
+    profile: IntArray
+    """For each level, its row of ``profiles``; it never decreases."""
+    adjusted: Readings
+    raw: Readings
+    pressure_error: NDArray[np.floating]
+    """In dbar, NaN where not given."""
+
+
+class ArgoFile(NamedTuple):
+    """An open file, whose levels are read only for the profiles that ask for them."""
+
+    profiles: Arrays
+    """The columns of ``Levels.profiles``, with primary, states_direction, updated, and the form of the file: synthetic
+    (an S file), by_level (one row a level) and argopy_standard."""
+    sizes: IntArray
+    """The most levels that each profile can have."""
+    read: Callable[[IntArray, Sequence[str]], tuple[IntArray, Arrays]]
+    """From rising profile numbers and fields: each profile's count of levels, and those of the fields that exist."""
+
+
+RAW = Readings._fields
+ADJUSTED = tuple(f"adjusted_{field}" for field in RAW)
+LEVEL_FIELDS = (*RAW, *ADJUSTED, "pressure_error")
+
+
+def join(parts: Sequence[Arrays]) -> Arrays:
+    """Tables with the same columns, one below another."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def assemble(profiles: Arrays, parts: Sequence[tuple[IntArray, Arrays]]) -> Levels:
+    """The level table of ``profiles``, from the results of :attr:`ArgoFile.read` in the same order."""
+    counts = np.concatenate([count for count, _ in parts])
+
+    def column(field: str) -> Any:
+        absent = np.int8(NO_FLAG) if field.endswith("flag") else np.float32("nan")
+        if not any(field in read for _, read in parts):
+            return np.broadcast_to(absent, counts.sum())
+        return np.concatenate([read[field] if field in read else np.full(count.sum(), absent) for count, read in parts])
+
+    return Levels(
+        profiles=pd.DataFrame(profiles),
+        profile=np.repeat(np.arange(len(counts)), counts),
+        adjusted=Readings(*map(column, ADJUSTED)),
+        raw=Readings(*map(column, RAW)),
+        pressure_error=column("pressure_error"),
+    )

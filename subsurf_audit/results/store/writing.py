@@ -1,0 +1,75 @@
+"""Writes labels and match-ups as Parquet, a block of profiles at a time."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from subsurf_audit.common.arrays import FloatArray
+from subsurf_audit.labels import Labels
+from subsurf_audit.labels.land import Land
+from subsurf_audit.results.file import LAND, STORE_INDEX
+from subsurf_contracts import schemas
+
+
+def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool) -> None:
+    """Write frames of one layout as one Parquet file, which records its format and whether it is simulated."""
+    tables = (pa.Table.from_pandas(frame, preserve_index=False, nthreads=1) for frame in frames)
+    first = next(tables)
+    schema = first.schema.with_metadata({"subsurf_audit": json.dumps({"format": 1, "simulated": simulated})})
+    with file.open("wb") as stream, pq.ParquetWriter(stream, schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def is_label_table(file: Path) -> bool:
+    """Whether ``file`` has labels alone, from :func:`write_table`. Saving it again from pandas drops the mark."""
+    try:
+        schema = pq.read_schema(file)
+    except (OSError, pa.ArrowException):
+        return False
+    return b"subsurf_audit" in (schema.metadata or {}) and "label" in schema.names and schema.names[-1] == "file"
+
+
+def write_store(
+    folder: Path, labels: Labels, products: Mapping[str, FloatArray], *, with_values: bool, simulated: bool
+) -> None:
+    """Write a store into a new ``folder``. Without values it says only which of them were finite."""
+    folder.mkdir()
+    tables = {
+        "rows": (_matched(labels, labels.rows(block), products, with_values) for block in labels.blocks()),
+        "dropped_rows": (_dropped(labels, labels.dropped_rows(block)) for block in labels.blocks()),
+        "dropped_profiles": iter([labels.dropped_profiles]),
+    }
+    for name, frames in tables.items():
+        write_table(frames, folder / f"{name}.parquet", simulated=simulated)
+    index = {"format": 1, "generator": "subsurf-audit", "products": list(products), "values": with_values}
+    (folder / STORE_INDEX).write_text(json.dumps(index), encoding="utf-8")
+
+
+def write_land(folder: Path, land: Land) -> None:
+    """Add the outlines of the land to a store, for its map."""
+    content = {"format": 1, "rings": [ring.round(4).tolist() for ring in land.outlines()]}
+    (folder / LAND).write_text(json.dumps(content, separators=(",", ":")), encoding="utf-8")
+
+
+def _matched(labels: Labels, rows: pd.DataFrame, products: Mapping[str, FloatArray], with_values: bool) -> pd.DataFrame:
+    """Products are columns, so that a contrast needs no join. They go by number, as SQL names ignore case."""
+    cells = rows["profile"].to_numpy(), np.searchsorted(labels.depths, rows["depth"].to_numpy())
+    for number, values in enumerate(products.values()):
+        matchups = rows[["profile", "depth"]].assign(value=values[cells], finite=np.isfinite(values[cells]))
+        schemas.validate(schemas.MATCHUPS, matchups)
+        rows[f"finite_{number}"] = matchups["finite"]
+        if with_values:
+            rows[f"value_{number}"] = matchups["value"]
+    return rows
+
+
+def _dropped(labels: Labels, rows: pd.DataFrame) -> pd.DataFrame:
+    keys = labels.profiles[["wmo", "cycle", "direction"]].iloc[rows["profile"]].set_axis(rows.index)
+    return rows.assign(**{str(name): column for name, column in keys.items()})

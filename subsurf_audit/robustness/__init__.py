@@ -1,1 +1,0 @@
-"""Whether a margin survives other defensible protocols, and where and when it holds."""

@@ -1,0 +1,95 @@
+"""What the diagnosis is given: P profiles at K depths, and each product's values there."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray, TimeArray
+from subsurf_audit.results.scores import Finding
+from subsurf_contracts.protocol import depth_key
+
+RESOLVED = 0.005
+"""°C. An error below this is rounding, and within the accuracy of a float."""
+_RUN = 16
+
+
+@dataclass(frozen=True)
+class Field:
+    """A gridded product, which can be read where and when no float was."""
+
+    read: Callable[[FloatArray, FloatArray, TimeArray, FloatArray], FloatArray]
+    """From latitudes, longitudes, times and depths: °C (positions, depths), NaN where it has none."""
+    lat: tuple[float, float]
+    """The ends of its axis."""
+    lon: tuple[float, float]
+    cell: float
+    """The widest step of either axis, in degrees."""
+    step: Literal["day", "month"] | None
+    """The least shift in time that can change its values."""
+    ingests_truth: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Labels and products in in-situ °C, (P, K) with NaN for no value. A float's profiles lie together."""
+
+    depths: FloatArray
+    scored: BoolArray
+    floats: IntArray
+    """Each profile's float, as an index into ``float_ids``."""
+    float_ids: list[str]
+    lat: FloatArray
+    lon: FloatArray
+    time: TimeArray
+    labels: FloatArray
+    products: Mapping[str, FloatArray]
+    fields: Mapping[str, Field] = field(default_factory=dict)
+    """For the products that are grids."""
+
+    def take(self, rows: IntArray) -> "Evidence":
+        """The evidence of some profiles."""
+        return replace(
+            self,
+            floats=self.floats[rows],
+            lat=self.lat[rows],
+            lon=self.lon[rows],
+            time=self.time[rows],
+            labels=self.labels[rows],
+            products={name: values[rows] for name, values in self.products.items()},
+        )
+
+    def thinned(self, most: int) -> "Evidence":
+        """About ``most`` profiles, in evenly spaced runs so that a float's consecutive cycles stay together."""
+        if len(self.floats) <= most:
+            return self
+        starts = _RUN * spread(np.arange(len(self.floats) // _RUN), most // _RUN)
+        return self.take((starts[:, None] + np.arange(_RUN)).ravel())
+
+    def errors(self, name: str) -> FloatArray:
+        """Product minus label."""
+        return self.products[name] - self.labels
+
+    def pairs(self, least: float = 1, most: float = 31) -> tuple[IntArray, IntArray]:
+        """Profiles, and for each the same float's first that comes from ``least`` to ``most`` days later."""
+        days = (self.time - self.time[:1]) / np.timedelta64(1, "D")
+        moment = days + self.floats * (days.max(initial=0) - days.min(initial=0) + most + 1)
+        order = np.argsort(moment, kind="stable")
+        later = order[np.searchsorted(moment[order], moment + least).clip(max=len(order) - 1)]
+        first = np.flatnonzero((moment[later] >= moment + least) & (moment[later] <= moment + most))
+        return first, later[first]
+
+    def months(self) -> int:
+        """How many months have a profile."""
+        return len(np.unique(self.time.astype("datetime64[M]")))
+
+    def finding(self, kind: str, name: str, levels: IntArray, message: str, *, size: float, unit: str) -> Finding:
+        """A finding on the product ``name`` at ``depths[levels]``."""
+        depths = [depth_key(depth) for depth in self.depths[levels]]
+        return Finding(kind=kind, product=name, depths=depths, message=message, size=round(float(size), 4), unit=unit)
+
+
+def spread(rows: IntArray, most: int) -> IntArray:
+    """At most ``most`` of ``rows``, evenly spaced."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]

@@ -1,1 +1,0 @@
-"""Error statistics and their bounds, as pure functions on arrays of profiles by depths."""
