@@ -21,6 +21,8 @@ MAX_PRODUCTS = 100
 WindowName = Literal["fit", "stop", "blend", "test"]
 Hazard = Literal["d26", "d20", "heat_potential", "isothermal_layer"]
 
+_NOTHING_TO_SCORE = '{} has nothing to score. Add a [products.NAME] table with role = "candidate".'
+
 _FREE_CHOICES = ("subregions", "hazards")
 """These add views to a report and leave its headline alone, so a change to them is no departure."""
 
@@ -43,11 +45,14 @@ class Windows(Table):
         """The windows that the study gives, in order."""
         return {name: days for name in get_args(WindowName) if (days := getattr(self, name))}
 
+    def require(self, name: str) -> None:
+        """Raise ``InputError`` unless the study gives that window."""
+        if name not in self.declared():
+            raise InputError(f"The study has no windows.{name}. It declares: {', '.join(self.declared())}.")
+
     def __getitem__(self, name: str) -> Days:
-        windows = self.declared()
-        if name not in windows:
-            raise InputError(f"The study has no windows.{name}. It declares: {', '.join(windows)}.")
-        return windows[name]
+        self.require(name)
+        return self.declared()[name]
 
 
 class Bundle(Table):
@@ -203,11 +208,13 @@ class Study(PipelineTables):
         for name, product in self.products.items():
             if product.role == "candidate":
                 return name
-        raise InputError(f'{self.file} has nothing to score. Add a [products.NAME] table with role = "candidate".')
+        raise InputError(_NOTHING_TO_SCORE.format(self.file))
 
     def require_auditable(self, window: str) -> None:
         """Raise ``InputError`` unless the study has a candidate and declares ``window``."""
-        _candidate, _days = self.candidate, self.windows[window]
+        if not self.products:
+            raise InputError(_NOTHING_TO_SCORE.format(self.file))
+        self.windows.require(window)
 
     @property
     def comparators(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
-"""SHA-256 of many files, on all cores."""
+"""The one SHA-256 digest of a file, of a folder and of a JSON value. Many files are read on all cores."""
 
 import hashlib
+import json
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -44,6 +45,30 @@ def digest_files(
     if len(digests) < len(sizes):
         raise CancelledError
     return {path: digests[path] for path in sizes}
+
+
+def digest_json(value: Any) -> str:
+    """The SHA-256 of a JSON value in hex, whatever its layout or the order of its keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def files_in(path: Path) -> list[Path]:
+    """A file itself, or every file in a folder such as a Zarr store, sorted. Links are followed, as a reader would."""
+    if not path.is_dir():
+        return [path]
+    return sorted(Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names)
+
+
+def digest_paths(paths: Iterable[Path], *, track: Track | None = None, stop: Event | None = None) -> dict[Path, str]:
+    """:func:`digest_files` for files and folders. A folder's digest is that of its files' names and digests."""
+    parts = {path: files_in(path) for path in paths}
+    digests = digest_files([file for files in parts.values() for file in files], track=track, stop=stop)
+    return {
+        path: digests[path]
+        if files == [path]
+        else digest_json({file.relative_to(path).as_posix(): digests[file] for file in files})
+        for path, files in parts.items()
+    }
 
 
 def _size(path: Path) -> int:

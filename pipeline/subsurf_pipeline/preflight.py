@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from subsurf_audit.harness.stage import stage
 
 from subsurf_audit.harness.gates.isolation import window_clashes
 from subsurf_audit.harness.gates.physics import KINDS_BY_STANDARD_NAME, require_possible
 from subsurf_audit.harness.requirement import Failure, listed
+from subsurf_audit.harness.stage import stage
 from subsurf_audit.training import TrainingData
 from subsurf_audit.training.nodes import length, with_lead
 from subsurf_audit.training.raw import TARGET

@@ -6,10 +6,9 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from subsurf_audit.results.file import digest_of
 from subsurf_audit.results.scores import Record
 from subsurf_contracts.study import Study
-from subsurf_manifests import digest_files
+from subsurf_manifests import digest_files, digest_json
 
 
 class Receipt(Record):
@@ -48,4 +47,4 @@ def digest(path: Path) -> str:
     if not path.is_dir():
         return digest_files([path])[path]
     parts = digest_files(part for part in path.rglob("*") if part.is_file())
-    return digest_of({part.relative_to(path).as_posix(): each for part, each in parts.items()})
+    return digest_json({part.relative_to(path).as_posix(): each for part, each in parts.items()})

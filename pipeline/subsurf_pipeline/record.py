@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import Field, ValidationError
 
 from subsurf_audit.harness.requirement import listed
-from subsurf_audit.results.file import digest_of
 from subsurf_audit.results.model import Outcome
 from subsurf_audit.results.scores import Record
 from subsurf_contracts.base import Days
@@ -17,7 +16,7 @@ from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.loading import flatten
 from subsurf_contracts.pipeline import Name
 from subsurf_contracts.study import Study
-from subsurf_manifests import digest_files, verify
+from subsurf_manifests import digest_files, digest_json, verify
 from subsurf_manifests.atomic import write_text
 
 RECORD = "record.json"
@@ -124,7 +123,7 @@ def blend_declared(study: Study) -> dict[str, Any]:
 
 def code_digest() -> str:
     """A digest of the code that harmonises, trains and predicts."""
-    return digest_of(
+    return digest_json(
         [_source("subsurf_pipeline", ["**/*"]), _source("subsurf_audit", ["training/*", "grids/*", "physics/*"])]
     )
 
@@ -132,7 +131,7 @@ def code_digest() -> str:
 def learning_digest() -> str:
     """A digest of the code between the prepared fields and a member's weights."""
     modules = ["nn/*", "climatology", "derived", "features", "members", "school", "supervision"]
-    return digest_of(_source("subsurf_pipeline", modules))
+    return digest_json(_source("subsurf_pipeline", modules))
 
 
 def _source(package: str, modules: Iterable[str]) -> dict[str, str]:

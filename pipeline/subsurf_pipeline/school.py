@@ -12,13 +12,12 @@ import pandas as pd
 import torch
 
 from subsurf_audit.labels import Labels
-from subsurf_audit.results.file import digest_of
 from subsurf_audit.training import TrainingData
 from subsurf_audit.training.nodes import with_lead
 from subsurf_audit.training.raw import TARGET
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.pipeline import Member
-from subsurf_manifests import digest_files
+from subsurf_manifests import digest_files, digest_json
 from subsurf_manifests.atomic import replacing, write_text
 from subsurf_pipeline import record
 from subsurf_pipeline.features import LEAD, Features, build_features, channel_names
@@ -105,7 +104,7 @@ class School:
         """The trained member, and its record."""
         study, own = self.data.study, self.data.anew()
         labels = {window: own[window].labels() for window in argo_windows(member)}
-        key = digest_of(self.shaping(member, labels))
+        key = digest_json(self.shaping(member, labels))
         folder = member_folder(self.folder, name, key)
         if (folder / record.RECORD).exists():
             trained = record.read(Trained, folder / record.RECORD, f"Remove {folder} to train {name} again.")

@@ -82,6 +82,8 @@ def show_gates(screen: Console, outcomes: Sequence[Outcome], *, verbose: bool = 
         screen.print()
         say(screen, f"{status}: {names}", "bold red" if status == "failed" else "yellow")
         say(screen, group[0].message, "" if status == "failed" else "dim", indent=4)
+        if verbose and group[0].stack:
+            screen.print(plain(group[0].stack, "dim"), soft_wrap=True)
 
 
 def show(results: Results, *, verbose: bool = False) -> None:

@@ -16,7 +16,7 @@ from subsurf_audit.drafting.products import draft_products, unused_columns
 from subsurf_audit.drafting.questions import MARK, Ask, Interview, put, remark
 from subsurf_audit.drafting.survey import Survey, survey
 from subsurf_audit.grids.axes import lon_axis
-from subsurf_audit.labels.argo.levels import Arrays, join
+from subsurf_audit.labels.levels import Arrays, join
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.loading import parse_study
 from subsurf_contracts.paths import find, shown

@@ -11,7 +11,8 @@ import numpy as np
 
 from subsurf_audit.common.arrays import TimeArray
 from subsurf_audit.formats.cf_time import DAY, STAMP
-from subsurf_audit.grids.containers import Container, Unusable, opened
+from subsurf_audit.grids.containers import Container, Unusable
+from subsurf_audit.grids.opening import opened
 from subsurf_audit.grids.parts import Part, describe
 from subsurf_audit.grids.roles import choose_field, fields
 from subsurf_audit.grids.timeline import is_climatology, look_monthly

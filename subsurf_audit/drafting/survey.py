@@ -6,10 +6,12 @@ from pathlib import Path
 
 from subsurf_audit.common.progress import track
 from subsurf_audit.drafting.gridded import KEY, GridFile, inspect_grid
+from subsurf_audit.labels.argo.fields import ArgoFields
 from subsurf_audit.labels.argo.files import OTHER, open_argo
-from subsurf_audit.labels.argo.levels import Arrays
+from subsurf_audit.labels.levels import Arrays
 from subsurf_audit.matchup_tables import TableLayout, inspect_table, is_table
 from subsurf_contracts.errors import ContractError, InputError
+from subsurf_contracts.quantities import TEMPERATURE
 
 _GRID_SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf", ".npz", ".zarr")
 _NOT_ARGO = (OTHER, "archive", "no temperature")
@@ -48,7 +50,7 @@ def survey(files: Sequence[Path]) -> Survey:
 
 
 def _add_argo(found: Survey, path: Path) -> bool:
-    with open_argo(path, ("D",)) as file:
+    with open_argo(path, ArgoFields(TEMPERATURE, ("D",))) as file:
         if not isinstance(file, str):
             found.argo.append(path)
             found.profiles.append({name: file.profiles[name] for name in ("time", "lat", "lon")})

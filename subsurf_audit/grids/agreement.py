@@ -8,7 +8,8 @@ import numpy as np
 from subsurf_audit.common.arrays import FloatArray, IntArray
 from subsurf_audit.common.progress import track
 from subsurf_audit.grids.blocks import slabs
-from subsurf_audit.grids.containers import Container, opened
+from subsurf_audit.grids.containers import Container
+from subsurf_audit.grids.opening import opened
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.timeline import Timeline
 from subsurf_contracts.errors import ContractError, InputError

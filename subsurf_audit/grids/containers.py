@@ -1,34 +1,18 @@
-"""One view of NetCDF files, Zarr stores, .npz archives and arrays in memory: named variables of raw values."""
+"""One view of every kind of grid file: named variables of raw values."""
 
-import base64
-import math
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.formats.netcdf import open_netcdf
-from subsurf_contracts.errors import InputError
-from subsurf_contracts.paths import is_zarr
-
-if TYPE_CHECKING:
-    import xarray as xr
-
 Box = tuple[slice, ...]
-
-_LARGE_VALUES = 1 << 24
-_NETCDF_LOCK = threading.RLock()
-"""The netCDF library is not thread-safe, and a Dask worker has several threads."""
 
 
 class Unusable(Exception):
-    """Why a file cannot serve as a grid. :func:`explained` adds which file it is."""
+    """Why a file cannot serve as a grid. Opening it adds which file it is."""
 
 
 @dataclass
@@ -70,95 +54,3 @@ class Container:
     get_attrs: Callable[[], Mapping[str, Any]] = dict
     is_netcdf: bool = False
     thread_safe: bool = False
-
-
-@contextmanager
-def explained(name: object, key: str) -> Iterator[None]:
-    """Turn :class:`Unusable` into an error that names the study's key and the file."""
-    try:
-        yield
-    except Unusable as error:
-        raise InputError(f"{key}: {name}: {error}.") from error
-
-
-@contextmanager
-def opened(origin: "Path | xr.Dataset", key: str) -> Iterator[Container]:
-    """The variables of a file, or of a dataset in memory."""
-    with explained(origin if isinstance(origin, Path) else "in memory", key):
-        if not isinstance(origin, Path):
-            yield _from_xarray(origin)
-        elif origin.suffix.lower() == ".npz":
-            from subsurf_audit.grids.npz import open_npz
-
-            with open_npz(origin) as container:
-                yield container
-        elif origin.is_dir() and is_zarr(origin):
-            yield _from_zarr(origin)
-        else:
-            with _NETCDF_LOCK, open_netcdf(origin) as dataset:
-                variables = {name: _from_netcdf(variable) for name, variable in dataset.variables.items()}
-                yield Container(variables, lambda: dataset.__dict__, is_netcdf=True)
-
-
-def _from_netcdf(variable: Any) -> Variable:
-    chunking, shape = variable.chunking(), variable.shape
-    dtype = variable.dtype if isinstance(variable.dtype, np.dtype) else np.dtype(object)
-    chunks = tuple(chunking) if isinstance(chunking, list) else None
-    if chunks and math.prod(shape) > _LARGE_VALUES and not any(variable.filters().values()):
-        variable.set_var_chunk_cache(size=0)  # the library then reads only the box asked for, not whole chunks
-    return Variable(variable.dimensions, shape, dtype, variable, lambda: variable.__dict__, chunks)
-
-
-def _from_zarr(path: Path) -> Container:
-    import xarray as xr
-
-    try:
-        # Consolidated metadata can be stale, and a local store is as quick without it.
-        dataset = xr.backends.ZarrBackendEntrypoint().open_dataset(
-            path, mask_and_scale=False, decode_times=False, decode_timedelta=False, consolidated=False
-        )
-    except Exception as error:
-        raise Unusable(f"it is not a Zarr group with named dimensions, as xarray writes ({error})") from error
-    container = _from_xarray(dataset)
-    for name, variable in container.variables.items():
-        # Zarr also leaves out a chunk that equals its fill value throughout, as one row of a coordinate may.
-        is_field = len(variable.dims) > 2 or (len(variable.dims) == 2 and min(variable.chunks or (2,)) > 1)
-        if is_field and variable.dtype.kind in "fiu":
-            container.variables[name] = _with_unwritten_missing(variable, path / name)
-    return container
-
-
-def _with_unwritten_missing(variable: Variable, path: Path) -> Variable:
-    """Zarr reads an absent chunk as the array's fill value, often 0, which is not the ``_FillValue`` that masks."""
-    import zarr
-
-    attrs, fill = dict(variable.get_attrs()), np.nan
-    if variable.dtype.kind != "f":
-        limits = np.iinfo(variable.dtype)
-        fill = attrs.setdefault("_FillValue", limits.min or limits.max)
-    array = zarr.open_array(path, mode="r")
-    metadata: Any = replace(array.metadata, fill_value=variable.dtype.type(fill))
-    return replace(variable, data=zarr.Array(zarr.AsyncArray(metadata, array.store_path)), get_attrs=lambda: attrs)
-
-
-def _from_xarray(dataset: "xr.Dataset") -> Container:
-    variables = {str(name): _xarray_variable(variable) for name, variable in dataset.variables.items()}
-    return Container(variables, lambda: dataset.attrs, thread_safe=True)
-
-
-def _xarray_variable(variable: "xr.Variable") -> Variable:
-    attrs = dict(variable.attrs)
-    if isinstance(fill := attrs.get("_FillValue"), str) and variable.dtype.kind == "f" and fill.endswith("="):
-        attrs["_FillValue"] = np.frombuffer(base64.b64decode(fill), "<f8")[0]  # how xarray stores it in Zarr 3
-    data: Any = variable
-    if getattr(variable.dtype, "tz", None):  # as text, which keeps the zone
-        data, chunks = np.array([str(moment) for moment in variable.data], dtype=object), variable.shape
-    elif variable._in_memory:
-        data, chunks = variable.values, variable.shape
-    elif variable.chunks:
-        chunks = tuple(max(sizes) for sizes in variable.chunks)
-    else:
-        chunks = tuple(variable.encoding.get("chunks") or variable.encoding.get("chunksizes") or ())
-    dtype = variable.dtype if isinstance(variable.dtype, np.dtype) else np.dtype(object)
-    dims = tuple(map(str, variable.dims))
-    return Variable(dims, variable.shape, dtype, data, lambda: attrs, chunks if len(chunks) == len(dims) else None)

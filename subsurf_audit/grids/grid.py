@@ -10,9 +10,10 @@ import numpy as np
 from subsurf_audit.common.arrays import FloatArray, IntArray, TimeArray
 from subsurf_audit.common.progress import track
 from subsurf_audit.grids.agreement import check_alike, check_copies, check_names
-from subsurf_audit.grids.containers import opened
+from subsurf_audit.grids.opening import opened
 from subsurf_audit.grids.parts import Part, describe
-from subsurf_audit.grids.timeline import Timeline, Window, build_timeline
+from subsurf_audit.grids.subset import read_subset
+from subsurf_audit.grids.timeline import Timeline, Window, build_timeline, periods
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.grid_schema import SchemaError, check_axes
@@ -132,9 +133,16 @@ class Grid:
         It holds the nodes in ``region`` and ``margin`` more on each side, with longitude continuous from the western
         edge. With ``depths``, it holds only the levels needed to interpolate to them.
         """
-        from subsurf_audit.grids.subset import read_subset
+        return read_subset(self.parts, self.timeline, self._fields_serving(days), self.depth, region, margin, depths)
 
-        return read_subset(self, days, region, margin, depths)
+    def _fields_serving(self, days: Days | None) -> IntArray:
+        kind, stamps = self.timeline.kind, self.timeline.stamps
+        if days is None:
+            return np.arange(len(stamps))
+        each_day = np.arange(np.datetime64(days.first), np.datetime64(days.end))
+        if kind == "analysis":
+            return np.setdiff1d(self.fields_for(each_day), [-1])
+        return np.flatnonzero(np.isin(periods(stamps, kind), periods(each_day, kind)))
 
 
 def open_grid(source: Source, files: Sequence[Path], *, key: str) -> Grid:

@@ -12,8 +12,8 @@ from subsurf_audit.common.arrays import Float32Array, FloatArray, IntArray
 from subsurf_audit.common.progress import track
 from subsurf_audit.formats.cf_time import STAMP
 from subsurf_audit.grids.blocks import gather, groups
-from subsurf_audit.grids.containers import opened
 from subsurf_audit.grids.grid import Grid
+from subsurf_audit.grids.opening import opened
 from subsurf_audit.grids.packing import decimals
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.stencils import Stencil, depth_stencil, lon_stencil, pressure_stencil, stencil

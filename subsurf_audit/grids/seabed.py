@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subsurf_audit.common.arrays import FloatArray
-from subsurf_audit.grids.containers import opened
 from subsurf_audit.grids.grid import Grid, open_grid
+from subsurf_audit.grids.opening import opened
 from subsurf_audit.grids.sampling import Sample, sample
 from subsurf_contracts import paths, units
 from subsurf_contracts.errors import InputError

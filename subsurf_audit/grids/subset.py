@@ -1,37 +1,48 @@
 """Cuts a grid down to some days and a region, as an array in memory."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xarray as xr
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
 from subsurf_audit.grids.axes import Axis
 from subsurf_audit.grids.blocks import groups, slabs
-from subsurf_audit.grids.containers import opened
-from subsurf_audit.grids.grid import Grid
+from subsurf_audit.grids.opening import opened
+from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.stencils import ON_NODE, depth_stencil
-from subsurf_audit.grids.timeline import periods
-from subsurf_contracts.base import Days
+from subsurf_audit.grids.timeline import Timeline
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import Region
 
+if TYPE_CHECKING:
+    import xarray as xr
+
 
 def read_subset(
-    grid: Grid, days: Days | None, region: Region, margin: int, depths: Sequence[float] | None
-) -> xr.DataArray:
-    """See :meth:`Grid.read`. Values are float32, which is finer than any provider's packing."""
-    timeline, fields, levels = grid.timeline, _fields(grid, days), _levels(grid.depth, depths)
-    rows = _span(grid.lat, region.south, region.north, margin)
-    columns, lon = _columns(grid.parts[0].lon, region, margin)
+    parts: Sequence[Part],
+    timeline: Timeline,
+    fields: IntArray,
+    metres: FloatArray | None,
+    region: Region,
+    margin: int,
+    depths: Sequence[float] | None,
+) -> "xr.DataArray":
+    """Some ``fields`` of a grid whose levels lie at ``metres``, as float32, which is finer than any packing."""
+    import xarray as xr
+
+    first, levels = parts[0], _levels(metres, depths)
+    lat, nodes = first.lat.nodes, first.lon.nodes
+    rows = _span(lat, region.south, region.north, margin)
+    columns, lon = _columns(first.lon, region, margin)
     if not len(rows) or not len(columns):
         raise InputError(
-            f"{grid.key}: {grid.parts[0]} covers {grid.lat[0]:g} to {grid.lat[-1]:g}°N and {grid.lon[0]:g} to "
-            f"{grid.lon[-1]:g}°E, which is outside the study's region."
+            f"{first.key}: {first} covers {lat[0]:g} to {lat[-1]:g}°N and {nodes[0]:g} to "
+            f"{nodes[-1]:g}°E, which is outside the study's region."
         )
     values = np.empty((len(fields), len(levels), len(rows), len(columns)), dtype=np.float32)
     for own in groups(timeline.part[fields]) if len(fields) else ():
-        part = grid.parts[timeline.part[fields[own[0]]]]
+        part = parts[timeline.part[fields[own[0]]]]
         stored = part.depth.stored_at[levels] if part.depth else levels
         wanted = timeline.step[fields[own]], stored, part.lat.stored_at[rows], part.lon.stored_at[columns]
         with opened(part.origin, part.key) as container:
@@ -39,30 +50,20 @@ def read_subset(
                 with np.errstate(over="ignore"):
                     values[own[times, None], layers, :, side[0] : side[-1] + 1] = part.packing.decode(raw, np.float32)
     axes = {
-        "time": None if grid.stamps is None else grid.stamps[fields],
-        "depth": None if grid.depth is None else grid.depth[levels],
-        "lat": grid.lat[rows],
+        "time": None if timeline.kind == "constant" else timeline.stamps[fields],
+        "depth": None if metres is None else metres[levels],
+        "lat": lat[rows],
         "lon": lon,
     }
     coords = {name: nodes for name, nodes in axes.items() if nodes is not None}
-    stated = {"units": grid.units, "standard_name": grid.standard_name}
+    stated = {"units": first.units, "standard_name": first.standard_name}
     return xr.DataArray(
         values.reshape([len(nodes) for nodes in coords.values()]),
         coords=coords,
         dims=list(coords),
-        name=grid.parts[0].variable,
+        name=first.variable,
         attrs={name: text for name, text in stated.items() if text},
     )
-
-
-def _fields(grid: Grid, days: Days | None) -> IntArray:
-    kind, stamps = grid.timeline.kind, grid.timeline.stamps
-    if days is None:
-        return np.arange(len(stamps))
-    each_day = np.arange(np.datetime64(days.first), np.datetime64(days.end))
-    if kind == "analysis":
-        return np.setdiff1d(grid.fields_for(each_day), [-1])
-    return np.flatnonzero(np.isin(periods(stamps, kind), periods(each_day, kind)))
 
 
 def _levels(nodes: FloatArray | None, depths: Sequence[float] | None) -> IntArray:

@@ -1,14 +1,13 @@
 """One audit's evidence, gathered before any requirement is judged. It holds values that no gate has passed yet."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.common.attempt import Attempt
 from subsurf_audit.harness import plugins
 from subsurf_audit.harness.inputs import Inputs
@@ -67,7 +66,7 @@ class Audit:
         return Matched(
             depths=labels.depths,
             scored=np.isin(labels.depths, self.study.scored_depths),
-            floats=self.floats[0],
+            floats=labels.clusters[0],
             labels=labels.values,
             products={name: self.readings[name].converted().values for name in names},
         )
@@ -75,12 +74,6 @@ class Audit:
     def scores(self, name: str, *alongside: str) -> Scores:
         """A product's errors on the rows that it shares with others. A requirement may use them, but not quote them."""
         return self.matched(name, *alongside).scores(name, *alongside)
-
-    @cached_property
-    def floats(self) -> tuple[IntArray, list[str]]:
-        """Each profile's float as a number from 0, and the id that each number stands for."""
-        numbers, ids = pd.factorize(self.labels().profiles["wmo"], sort=True)
-        return np.asarray(numbers, dtype=np.int64), ids.tolist()
 
 
 def gather(study: Study, inputs: Inputs, window: str, scratch: Path, *, scoring: bool) -> Audit:

@@ -8,6 +8,7 @@ import numpy as np
 from subsurf_audit.common.arrays import FloatArray, IntArray, TimeArray
 from subsurf_audit.grids import Grid, sample
 from subsurf_audit.labels import Levels, Readings
+from subsurf_audit.labels.building import truth_source
 from subsurf_audit.labels.scanning import scan
 from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.products.reading import ProductReading
@@ -44,7 +45,7 @@ def evidence_of(audit: "Audit") -> Evidence:
         depths=matched.depths,
         scored=matched.scored,
         floats=matched.floats,
-        float_ids=audit.floats[1],
+        float_ids=audit.labels().clusters[1],
         lat=profiles["lat"].to_numpy(dtype=float),
         lon=profiles["lon"].to_numpy(dtype=float),
         time=profiles["time"].to_numpy(),
@@ -94,11 +95,11 @@ def _own_truth(audit: "Audit", reading: ProductReading) -> OwnTruth | None:
     if table.truth is None or table.claimed is None:
         return None
     # A difference is the same in kelvin and in °C, but not in every unit.
-    degree = np.ptp(units.to_standard(np.array([0.0, 1.0]), reading.unit(), "temperature"))
+    degree = np.ptp(units.to_standard(np.array([0.0, 1.0]), reading.unit(), audit.study.quantity.dimension))
     depth, errors = table.claimed["depth"].to_numpy(), (table.claimed["value"] - table.claimed["truth"]).to_numpy()
     return OwnTruth(
         values=reading.estimates().values,
-        truth=units.to_standard(table.truth, reading.unit(), "temperature"),
+        truth=units.to_standard(table.truth, reading.unit(), audit.study.quantity.dimension),
         claimed=lambda at: degree * errors[np.abs(depth - at) <= DEPTH_TOLERANCE],
         rules=audit.study.truth,
         levels=partial(levels_of, audit),
@@ -118,7 +119,8 @@ def levels_of(audit: "Audit", rows: IntArray) -> list[tuple[IntArray, Levels]]:
             batches.append((pairs["row"].to_numpy(), _some(levels, pairs["at"].to_numpy())))
         return np.empty((len(levels.profiles), 0))
 
-    scan(audit.study, audit.days, [file for file in labels.files if shown(audit.study, file) in names], {"": keep})
+    files = [file for file in labels.files if shown(audit.study, file) in names]
+    scan(audit.study, audit.days, truth_source(audit.study), files, {"": keep})
     return batches
 
 

@@ -4,8 +4,9 @@ import re
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from subsurf_audit.common.wording import listed as listed
 from subsurf_audit.common.wording import sentence
@@ -22,7 +23,14 @@ Subjects = Callable[[Study], Iterable[str]]
 
 
 class Failure(ContractError):
-    """Raised by a check. The message gives the file, the value and how many rows, and never a score."""
+    """Raised by a check. The message gives the file, the value and how many rows, and never a score.
+
+    ``counts`` gives those numbers by name, as in ``Failure(message, rows=12, of=2476)``.
+    """
+
+    def __init__(self, message: str, **counts: int) -> None:
+        super().__init__(message)
+        self.counts = {name: int(count) for name, count in counts.items()}
 
 
 @dataclass(frozen=True)
@@ -79,22 +87,27 @@ class Requirement:
 
     def judge(self, audit: "Audit", subject: str) -> Outcome:
         """Run the check. Only an unreadable input escapes: whatever else goes wrong is an outcome."""
-        status: Any
+        name = f"{self.id}[{subject}]" if subject else self.id
+        outcome = partial(Outcome, id=name, gate=self.gate, evidence=self.evidence, statement=self.statement)
+
+        def refusal(status: Literal["failed", "missing"], cause: str, remedy: str, **more: Any) -> Outcome:
+            return outcome(status=status, message=f"{sentence(cause)} {remedy}", remedy=remedy, **more)
+
         try:
             found = self.check(audit, subject)
-            status, message = ("passed", found) if found else ("missing", "The check gave no evidence. Fix the check.")
         except InputError:
             raise
         except (Failure, self.reports) as error:
-            status, message = "failed", f"{sentence(str(error))} {self.remedy}"
+            return refusal("failed", str(error), self.remedy, counts=getattr(error, "counts", {}))
         except ContractError as error:
-            status, message = "missing", f"Not run, because {str(error).rstrip('.')}. Fix that first."
+            return refusal("missing", f"Not run, because {error}", "Fix that first.")
         except (Exception, SystemExit) as error:
-            status, message = "missing", f"The check crashed: {_crash(error)}. Fix the check, or report the fault."
-        name = f"{self.id}[{subject}]" if subject else self.id
-        return Outcome(
-            id=name, gate=self.gate, status=status, evidence=self.evidence, statement=self.statement, message=message
-        )
+            stack = "".join(traceback.format_tb(error.__traceback__))
+            remedy = "Fix the check, or report the fault with the stack that -v shows."
+            return refusal("missing", f"The check crashed: {_crash(error)}", remedy, stack=stack)
+        if not found:
+            return refusal("missing", "The check gave no evidence", "Fix the check.")
+        return outcome(status="passed", message=found)
 
 
 class Requirements(list[Requirement]):

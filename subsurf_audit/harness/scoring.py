@@ -44,7 +44,7 @@ def score(audit: Audit) -> dict[str, Any]:
             contrasts,
             doubts=doubts,
             profiles=labels.profiles,
-            float_ids=audit.floats[1],
+            float_ids=labels.clusters[1],
             flag_one=labels.extras["flag_one"],
             nearest=lambda name: audit.readings[name].from_nearest_cell(),
         )

@@ -57,7 +57,7 @@ def count_labels(labels: Labels) -> LabelCounts:
     rows = np.isfinite(labels.values).sum(axis=0)
     dropped = labels.dropped_profiles["reason"].value_counts()
     return LabelCounts(
-        floats=labels.profiles["wmo"].nunique(),
+        floats=len(labels.clusters[1]),
         profiles=len(labels.profiles),
         rows=int(rows.sum()),
         rows_by_depth=dict(zip(map(depth_key, labels.depths), rows.tolist(), strict=True)),
@@ -79,6 +79,7 @@ def _product(audit: Audit, name: str) -> ProductSummary:
             variable=described.variable,
             units=reading.unit(),
             units_from="the file" if units.identify(described.units, audit.study.quantity.dimension) else "the study",
+            digest=reading.source().digest(audit.inputs.by_path),
             axes=described.axes,
             time=described.time,
             precision=float(np.nan_to_num(reading.estimates().precision, posinf=0).max()),

@@ -1,8 +1,8 @@
 """Support-verified labels: Argo temperature at a study's depths, with each bracket and each reason for a drop."""
 
-from subsurf_audit.labels.argo.levels import Levels, Readings
 from subsurf_audit.labels.building import build_labels
 from subsurf_audit.labels.interpolation import Brackets, Casts, bracket, interpolate, valid_levels
+from subsurf_audit.labels.levels import Levels, Readings
 from subsurf_audit.labels.reasons import PROFILE_REASONS, ROW_REASONS
 from subsurf_audit.labels.scanning import Extras
 from subsurf_audit.labels.table import Labels

@@ -1,7 +1,5 @@
 """Builds a window's labels: scan the files, count each profile once, and hold each depth against the seabed."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from types import MappingProxyType
 
 import numpy as np
@@ -9,43 +7,57 @@ import pandas as pd
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
 from subsurf_audit.grids import seabed_depth
-from subsurf_audit.labels.argo.fields import WHERE_TO_GET
-from subsurf_audit.labels.argo.files import is_opened
-from subsurf_audit.labels.argo.levels import Arrays, join
+from subsurf_audit.labels.argo.source import ArgoSource
 from subsurf_audit.labels.copies import best_copies, directed, numbered
+from subsurf_audit.labels.levels import Arrays, join
 from subsurf_audit.labels.pieces import require_whole
 from subsurf_audit.labels.reasons import KEPT, PROFILE_REASONS, row_reasons
 from subsurf_audit.labels.scanning import Extras, Scan, scan
 from subsurf_audit.labels.table import Labels
+from subsurf_audit.labels.truth import TruthSource
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.paths import find, shown
+from subsurf_contracts.paths import shown
 from subsurf_contracts.study import Study
 
 _IDENTITY = ("wmo", "cycle", "direction", "time", "lat", "lon")
 
 
-def build_labels(study: Study, window: Days, *, extras: Extras = MappingProxyType({}), raw: bool = True) -> Labels:
-    """The labels of ``study`` within ``window``, from one pass over its Argo files.
+def truth_source(study: Study) -> TruthSource:
+    """The source that a study declares."""
+    return ArgoSource(study)
+
+
+def build_labels(
+    study: Study,
+    window: Days,
+    *,
+    extras: Extras = MappingProxyType({}),
+    raw: bool = True,
+    source: TruthSource | None = None,
+) -> Labels:
+    """The labels of ``study`` within ``window``, from one pass over the files of its truth, or of ``source``.
 
     Each of ``extras`` maps a batch of :class:`Levels` to an array with one row a profile. Its rows for the profiles
     that keep a label come back in ``Labels.extras``. ``raw=False`` spares reading the raw values for them.
     """
-    files = find(study, study.truth.argo, key="truth.argo")
-    found = scan(study, window, files, extras, raw=raw)
+    source = source or truth_source(study)
+    files = source.files
+    found = scan(study, window, source, files, extras, raw=raw)
     if not found.profiles:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in found.passed_over.items())
         raise InputError(
-            f"truth.argo: no file holds temperature profiles. Passed over: {kinds} (the first is {files[0]}). "
+            f"{source.key}: no file holds {study.quantity.name} profiles. "
+            + f"Passed over: {kinds} (the first is {files[0]}). "
             + ("Unpack the archives. " if "archive" in found.passed_over else "")
-            + WHERE_TO_GET
+            + source.where_to_get
         )
     profiles = join(found.profiles)
     found.profiles.clear()
     profiles["direction"] = directed(profiles)
     profiles["cycle"] = numbered(profiles)
     depths, scanned = np.array(study.depths, dtype=float), np.flatnonzero(profiles["reason"] == KEPT)
-    kept, seabed = _choose(study, files, profiles, scanned, found, depths)
+    kept, seabed = _choose(study, source, profiles, scanned, found, depths)
 
     rows = np.searchsorted(scanned, kept)
     values, above, below = (found.results.pop(name).view()[rows] for name in ("values", "above", "below"))
@@ -54,7 +66,7 @@ def build_labels(study: Study, window: Days, *, extras: Extras = MappingProxyTyp
     names = pd.array([shown(study, file) for file in files], dtype="str")
     dropped = np.flatnonzero(profiles["reason"] != KEPT)
     return Labels(
-        profiles=_frame(profiles, kept, (*_IDENTITY, "mode")).assign(
+        profiles=_frame(profiles, kept, (*_IDENTITY, "mode", source.resample_by)).assign(
             seabed=seabed, file=names.take(profiles["file"][kept])
         ),
         depths=depths,
@@ -67,27 +79,15 @@ def build_labels(study: Study, window: Days, *, extras: Extras = MappingProxyTyp
             reason=pd.array(PROFILE_REASONS, dtype="str").take(profiles["reason"][dropped]),
         ),
         extras={name: found.extras.pop(name).view()[rows] for name in extras},
-        files=tuple(filter(is_opened, files)),
+        files=tuple(filter(source.is_opened, files)),
         passed_over=dict(sorted(found.passed_over.items())),
-        notices=_argopy_notices(names.take(profiles["file"][kept[profiles["argopy_standard"][kept]]]).tolist()),
-    )
-
-
-def _argopy_notices(files: Sequence[str]) -> tuple[str, ...]:
-    """``files`` names the file of each kept profile that came from argopy's standard mode."""
-    if not files:
-        return ()
-    first, *others = sorted(set(files))
-    where = f"{first} and {len(others):,} more" if others else first
-    return (
-        f"{len(files):,} of the profiles come from argopy's standard mode ({where}). That mode drops every level whose "
-        "salinity is flagged bad, even where its temperature is good, so levels and whole profiles may be missing from "
-        "the labels. Use argopy's expert mode, or GDAC files from `audit fetch STUDY`.",
+        notices=source.notices({name: column[kept] for name, column in profiles.items()}, names.tolist()),
+        resample_by=source.resample_by,
     )
 
 
 def _choose(
-    study: Study, files: Sequence[Path], profiles: Arrays, scanned: IntArray, found: Scan, depths: FloatArray
+    study: Study, source: TruthSource, profiles: Arrays, scanned: IntArray, found: Scan, depths: FloatArray
 ) -> tuple[IntArray, FloatArray]:
     """The profiles that keep a label, in order, with their seabed. The others get their ``reason``."""
     reason = profiles["reason"]
@@ -99,7 +99,7 @@ def _choose(
     totals[scanned] = found.levels.view()
 
     best, best_of_each = best_copies(profiles, labelled, totals[:, 0].astype(np.int64), study.truth.modes)
-    require_whole(profiles, best_of_each, totals, files, study.truth)
+    require_whole(profiles, best_of_each, totals, source, study.truth)
     is_copy = profiles["primary"].copy()
     is_copy[best] = False
     reason[is_copy] = PROFILE_REASONS.index("duplicate")

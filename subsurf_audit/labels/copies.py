@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from subsurf_audit.common.arrays import BoolArray, IntArray
-from subsurf_audit.labels.argo.levels import NO_CYCLE, Arrays
+from subsurf_audit.labels.levels import NO_CYCLE, Arrays
 
 SAME_PROFILE = np.timedelta64(3600, "s")
 """A profile that gives no cycle or direction is the one that its float took this close in time."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
-from subsurf_audit.labels.argo.levels import Levels, Readings
+from subsurf_audit.labels.levels import Levels, Readings
 from subsurf_audit.physics.teos import depth_from_pressure
 from subsurf_contracts.protocol import Truth
 
@@ -20,7 +20,7 @@ class Casts(NamedTuple):
     """In dbar."""
     depth: FloatArray
     """In metres. ``casts._replace(depth=casts.pressure)`` reads dbar as metres."""
-    temperature: FloatArray
+    value: FloatArray
 
 
 class Brackets(NamedTuple):
@@ -47,13 +47,13 @@ def valid_levels(levels: Levels, truth: Truth, *, raw: bool = False) -> Casts:
     if real_time.any():
         is_raw = real_time[levels.profile]
         readings = Readings(*(np.where(is_raw, *pair) for pair in zip(levels.raw, readings, strict=True)))
-    valid = np.isfinite(readings.pressure) & np.isfinite(readings.temperature) & ~(error >= truth.max_pressure_error)
-    valid &= flagged(readings.pressure_flag, truth) & flagged(readings.temperature_flag, truth)
-    profile, pressure, temperature = _in_order(
-        levels.profile[valid], readings.pressure[valid].astype(float), readings.temperature[valid].astype(float)
+    valid = np.isfinite(readings.pressure) & np.isfinite(readings.value) & ~(error >= truth.max_pressure_error)
+    valid &= flagged(readings.pressure_flag, truth) & flagged(readings.value_flag, truth)
+    profile, pressure, value = _in_order(
+        levels.profile[valid], readings.pressure[valid].astype(float), readings.value[valid].astype(float)
     )
     depth = depth_from_pressure(pressure, levels.profiles["lat"].to_numpy()[profile])
-    return Casts(len(levels.profiles), profile, pressure, depth, temperature)
+    return Casts(len(levels.profiles), profile, pressure, depth, value)
 
 
 def bracket(casts: Casts, depths: ArrayLike) -> Brackets:
@@ -67,13 +67,13 @@ def bracket(casts: Casts, depths: ArrayLike) -> Brackets:
     passed = between.cumsum().reshape(casts.profiles, width)
     after, ends = passed[:, :-1], passed[:, -1:]
     starts = np.append(0, ends)[:-1, None]
-    depth, temperature = np.append(casts.depth, np.nan), np.append(casts.temperature, np.nan)
+    depth, value = np.append(casts.depth, np.nan), np.append(casts.value, np.nan)
     upper = np.where(after > starts, after - 1, -1)
     exact = depth[upper] == depths
     lower = np.where(exact, upper, np.where(after < ends, after, -1))
     above, below = depth[upper], depth[lower]
     weight = (depths - above) / np.where(exact, 1, below - above)
-    return Brackets(temperature[upper] + weight * (temperature[lower] - temperature[upper]), above, below)
+    return Brackets(value[upper] + weight * (value[lower] - value[upper]), above, below)
 
 
 def within_gaps(brackets: Brackets, depths: ArrayLike, truth: Truth) -> FloatArray:
@@ -87,16 +87,14 @@ def interpolate(casts: Casts, depths: ArrayLike, truth: Truth) -> FloatArray:
     return within_gaps(bracket(casts, depths), depths, truth)
 
 
-def _in_order(
-    profile: IntArray, pressure: FloatArray, temperature: FloatArray
-) -> tuple[IntArray, FloatArray, FloatArray]:
+def _in_order(profile: IntArray, pressure: FloatArray, value: FloatArray) -> tuple[IntArray, FloatArray, FloatArray]:
     same = profile[1:] == profile[:-1]
     if len(disordered := profile[1:][same & (pressure[1:] < pressure[:-1])]):
         rows = np.flatnonzero(np.isin(profile, disordered))
         order = rows[np.lexsort((pressure[rows], profile[rows]))]
-        pressure[rows], temperature[rows] = pressure[order], temperature[order]
+        pressure[rows], value[rows] = pressure[order], value[order]
     repeats = same & (pressure[1:] == pressure[:-1])
     if not repeats.any():
-        return profile, pressure, temperature
+        return profile, pressure, value
     first = np.flatnonzero(np.append(True, ~repeats))
-    return profile[first], pressure[first], np.add.reduceat(temperature, first) / np.diff(first, append=len(profile))
+    return profile[first], pressure[first], np.add.reduceat(value, first) / np.diff(first, append=len(profile))

@@ -1,16 +1,16 @@
 """Refuses a profile whose levels are split over files, since only the best copy of a profile is read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
-from subsurf_audit.labels.argo.files import open_argo
-from subsurf_audit.labels.argo.levels import LEVEL_FIELDS, NO_CYCLE, Arrays, assemble
 from subsurf_audit.labels.interpolation import valid_levels
+from subsurf_audit.labels.levels import LEVEL_FIELDS, NO_CYCLE, Arrays, assemble
 from subsurf_audit.labels.reasons import KEPT
+from subsurf_audit.labels.truth import TruthSource
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import Truth
 
@@ -26,10 +26,10 @@ class _Copy(NamedTuple):
     """The sorted pressure of every level, good or bad, with NaN last for those that have none."""
     pressure: FloatArray
     """That of the valid levels."""
-    temperature: FloatArray
+    value: FloatArray
 
 
-def require_whole(profiles: Arrays, best: IntArray, totals: FloatArray, files: Sequence[Path], truth: Truth) -> None:
+def require_whole(profiles: Arrays, best: IntArray, totals: FloatArray, source: TruthSource, truth: Truth) -> None:
     """Raise an :class:`InputError` if a copy that is dropped has levels that the ``best`` copy of it lacks.
 
     ``totals`` has the count and the summed pressure of each one's valid levels. Only copies that differ in them are
@@ -48,21 +48,24 @@ def require_whole(profiles: Arrays, best: IntArray, totals: FloatArray, files: S
     # A file with one row a profile holds it whole, unless another file shows that very version with other levels.
     doubtful &= profiles["by_level"][chosen] | (one_version & ~same("file"))
     pairs = list(zip(chosen[doubtful].tolist(), others[doubtful].tolist(), one_version[doubtful].tolist(), strict=True))
-    copies = dict(_read_again(profiles, np.union1d(chosen[doubtful], others[doubtful]), files, truth))
+    copies = dict(_read_again(profiles, np.union1d(chosen[doubtful], others[doubtful]), source, truth))
     split = [(first, other) for first, other, alike in pairs if _are_pieces(copies[first], copies[other], alike)]
     if split:
         first, other = split[0]
         cycle = profiles["cycle"][first]
         name = f"cycle {cycle}" if cycle > NO_CYCLE else f"the profile of {profiles['time'][first]}"
-        places = " and ".join(_describe(files[profiles["file"][row]], copies[row]) for row in (first, other))
+        places = " and ".join(_describe(source.files[profiles["file"][row]], copies[row]) for row in (first, other))
         if profiles["file"][first] == profiles["file"][other]:
             remedy = "Give all the rows of a profile one time and position, and tell a cycle's profiles apart by "
             remedy += "direction or vertical_sampling_scheme."
         else:
-            remedy = "Put all the rows of a profile in one file, or leave the partial or older copy out of truth.argo."
+            remedy = (
+                f"Put all the rows of a profile in one file, or leave the partial or older copy out of {source.key}."
+            )
         raise InputError(
-            f"truth.argo: {name} of float {profiles['wmo'][first]} is in pieces: {places}. Copies are never merged, so "
-            f"levels would be lost. {remedy} Profiles in pieces: {len({first for first, _ in split}):,}."
+            f"{source.key}: {name} of float {profiles['wmo'][first]} is in pieces: {places}. Copies are never "
+            f"merged, so levels would be lost. {remedy}"
+            f" Profiles in pieces: {len({first for first, _ in split}):,}."
         )
 
 
@@ -76,18 +79,18 @@ def _lacking(whole: _Copy, part: _Copy) -> int:
     """How many valid levels of ``part`` are not stored in ``whole``."""
     offsets = [0.0]
     # A new adjustment moves all the pressures of a profile alike, and leaves its temperatures as they were.
-    shared, in_whole, in_part = np.intersect1d(whole.temperature, part.temperature, return_indices=True)
-    if len(shared) >= max(_FEWEST_FOR_OFFSET, 0.9 * min(len(np.unique(each.temperature)) for each in (whole, part))):
+    shared, in_whole, in_part = np.intersect1d(whole.value, part.value, return_indices=True)
+    if len(shared) >= max(_FEWEST_FOR_OFFSET, 0.9 * min(len(np.unique(each.value)) for each in (whole, part))):
         offsets.append(float(np.median(whole.pressure[in_whole] - part.pressure[in_part])))
     moved = part.pressure + np.array(offsets)[:, None]
     absent = np.searchsorted(whole.stored, moved - _SAME_LEVEL) == np.searchsorted(whole.stored, moved + _SAME_LEVEL)
     return int(absent.sum(axis=1).min())
 
 
-def _read_again(profiles: Arrays, rows: IntArray, files: Sequence[Path], truth: Truth) -> Iterator[tuple[int, _Copy]]:
+def _read_again(profiles: Arrays, rows: IntArray, source: TruthSource, truth: Truth) -> Iterator[tuple[int, _Copy]]:
     for number in np.unique(profiles["file"][rows]):
         wanted = rows[profiles["file"][rows] == number]
-        with open_argo(files[number], truth.modes) as file:
+        with source.open(source.files[number]) as file:
             assert not isinstance(file, str)
             read = file.read(wanted - np.searchsorted(profiles["file"], number), LEVEL_FIELDS)
         levels = assemble({name: profiles[name][wanted] for name in ("lat", "mode")}, [read])
@@ -97,7 +100,7 @@ def _read_again(profiles: Arrays, rows: IntArray, files: Sequence[Path], truth: 
         )
         each_stored = np.split(stored.astype(float), np.cumsum(read[0])[:-1])
         starts = np.searchsorted(casts.profile, np.arange(1, len(wanted)))
-        each_valid = zip(np.split(casts.pressure, starts), np.split(casts.temperature, starts), strict=True)
+        each_valid = zip(np.split(casts.pressure, starts), np.split(casts.value, starts), strict=True)
         for row, pressures, valid in zip(wanted.tolist(), each_stored, each_valid, strict=True):
             yield row, _Copy(np.sort(pressures), *valid)
 

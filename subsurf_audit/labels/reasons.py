@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray
-from subsurf_audit.labels.argo.levels import Arrays
 from subsurf_audit.labels.interpolation import flagged
+from subsurf_audit.labels.levels import Arrays
 from subsurf_contracts.base import Days
 from subsurf_contracts.study import Study
 

@@ -1,4 +1,4 @@
-"""One pass over the Argo files. Levels are reduced to labels a batch at a time, and never held all at once."""
+"""One pass over the profiles. Levels are reduced to labels a batch at a time, and never held all at once."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,10 +9,11 @@ import numpy as np
 
 from subsurf_audit.common.arrays import Float32Array, FloatArray, IntArray
 from subsurf_audit.common.progress import track
-from subsurf_audit.labels.argo.files import open_argo
-from subsurf_audit.labels.argo.levels import ADJUSTED, LEVEL_FIELDS, Arrays, Levels, assemble, join
 from subsurf_audit.labels.interpolation import bracket, valid_levels, within_gaps
+from subsurf_audit.labels.levels import ADJUSTED, LEVEL_FIELDS, Arrays, Levels, assemble, join
 from subsurf_audit.labels.reasons import KEPT, screen
+from subsurf_audit.labels.truth import TruthSource
+from subsurf_contracts import schemas
 from subsurf_contracts.base import Days
 from subsurf_contracts.study import Study
 
@@ -23,7 +24,7 @@ _JOIN_EVERY = 512
 _SHOWN = ("wmo", "cycle", "direction", "time", "lat", "lon", "mode", "position_flag", "time_flag")
 
 
-class Pile:
+class GrowableArray:
     """Rows of floats that grow in place. A list of batches would stay resident after it had been joined."""
 
     def __init__(self, *shape: int) -> None:
@@ -46,21 +47,24 @@ class Scan:
 
     profiles: list[Arrays] = field(default_factory=list)
     """Every profile that was read, with its ``file`` and the ``reason`` to drop it so far."""
-    results: dict[str, Pile] = field(default_factory=dict)
-    levels: Pile = field(default_factory=lambda: Pile(2))
+    results: dict[str, GrowableArray] = field(default_factory=dict)
+    levels: GrowableArray = field(default_factory=lambda: GrowableArray(2))
     """For the same rows, the count of valid levels and the sum of their pressures: enough to tell a true copy."""
-    extras: dict[str, Pile] = field(default_factory=dict)
+    extras: dict[str, GrowableArray] = field(default_factory=dict)
     passed_over: Counter[str] = field(default_factory=Counter)
 
 
-def scan(study: Study, window: Days, files: Sequence[Path], extras: Extras, *, raw: bool = True) -> Scan:
-    """Read ``files``, and interpolate each profile that the study admits."""
+def scan(
+    study: Study, window: Days, source: TruthSource, files: Sequence[Path], extras: Extras, *, raw: bool = True
+) -> Scan:
+    """Read ``files`` of ``source``, and interpolate each profile that the study admits."""
     found = Scan(
-        results={name: Pile(len(study.depths)) for name in ("values", "above", "below")},
-        extras={name: Pile(0) for name in extras},
+        results={name: GrowableArray(len(study.depths)) for name in ("values", "above", "below")},
+        extras={name: GrowableArray(0) for name in extras},
     )
     wanted = LEVEL_FIELDS if (extras and raw) or "R" in study.truth.modes else (*ADJUSTED, "pressure_error")
-    for levels in _batches(_pieces(study, window, files, wanted, found)):
+    for levels in _batches(_pieces(study, window, source, files, wanted, found)):
+        schemas.validate(schemas.LEVELS, levels.table())
         casts = valid_levels(levels, study.truth)
         brackets = bracket(casts, study.depths)
         totals = [np.bincount(casts.profile, weights, casts.profiles) for weights in (None, casts.pressure)]
@@ -74,11 +78,11 @@ def scan(study: Study, window: Days, files: Sequence[Path], extras: Extras, *, r
 
 
 def _pieces(
-    study: Study, window: Days, files: Sequence[Path], wanted: Sequence[str], found: Scan
+    study: Study, window: Days, source: TruthSource, files: Sequence[Path], wanted: Sequence[str], found: Scan
 ) -> Iterator[tuple[Arrays, tuple[IntArray, Arrays]]]:
     recent: list[Arrays] = []
-    for number, path in enumerate(track(files, "Reading Argo", total=len(files))):
-        with open_argo(path, study.truth.modes) as file:
+    for number, path in enumerate(track(files, f"Reading {source.key}", total=len(files))):
+        with source.open(path) as file:
             if isinstance(file, str):
                 found.passed_over[file] += 1
                 continue

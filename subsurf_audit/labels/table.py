@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from subsurf_audit.common.arrays import FloatArray
+from subsurf_audit.common.arrays import FloatArray, IntArray
 from subsurf_audit.labels.reasons import KEPT, ROW_REASONS, Codes
 from subsurf_contracts.protocol import depth_key
 
@@ -17,7 +18,7 @@ _ALL = slice(0, None)
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """In-situ temperature in °C for P profiles at K depths."""
+    """The study's quantity, such as in-situ temperature in °C, for P profiles at K depths."""
 
     profiles: pd.DataFrame
     """The profiles that keep a label, sorted: wmo, cycle, direction, time, lat, lon, mode, seabed, file.
@@ -41,6 +42,14 @@ class Labels:
     """For each kind of file that holds no core profiles, how many there were."""
     notices: tuple[str, ...] = ()
     """What a reader of the scores should know about the Argo files, in whole sentences."""
+    resample_by: str = "wmo"
+    """The column of ``profiles`` that names its independent units, which for Argo are floats."""
+
+    @cached_property
+    def clusters(self) -> tuple[IntArray, list[str]]:
+        """The independent units that bounds resample: each profile's as a number from 0, and the id of each number."""
+        numbers, ids = pd.factorize(self.profiles[self.resample_by], sort=True)
+        return np.asarray(numbers, dtype=np.int64), ids.tolist()
 
     def blocks(self) -> Iterator[slice]:
         """Ranges of profiles whose rows are few enough to work on at once. There is always at least one."""

@@ -14,6 +14,7 @@ from subsurf_audit.labels.table import Labels
 from subsurf_audit.matchup_tables.choosing import choose_fields, require_same_fields, stated_units
 from subsurf_audit.matchup_tables.joining import UNMATCHED, describe, match
 from subsurf_audit.matchup_tables.layout import Field, TableLayout, inspect_table
+from subsurf_contracts import schemas
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import Product
 from subsurf_contracts.units import identify, to_standard
@@ -132,6 +133,12 @@ def _profiles(table: TableLayout, cells: dict[str, Cells], labels: Labels) -> tu
     if "direction" in keys:
         keys["direction"] = _directions(keys["direction"], table.header.path)
     sites = pd.DataFrame(keys)
+    try:  # beside a float id, a position only breaks ties, and may be Argo's fill
+        schemas.validate(
+            schemas.MATCHUPS, sites.drop(columns=["lat", "lon"] if "wmo" in sites else [], errors="ignore")
+        )
+    except schemas.SchemaError as error:
+        raise InputError(f"{table.header.path} has unusable {error}. Correct those rows, or the header.") from error
     matched = match(sites, labels, table.header.path)
     strays = sites[matched == UNMATCHED][:1].to_dict("records")
     return matched[site], "".join(f"{describe(each)} in {table.header.path}" for each in strays)

@@ -51,7 +51,7 @@ def read_salinity(
     unit = salinity_unit(grid, source.units)
     cells = sample(grid.with_window(window) if window and grid.lacks_window else grid, **places(labels))
     if impossible := impossible_companions(cells, labels, SALINITY, unit, step=grid.step):
-        raise ContractError(impossible)
+        raise ContractError(impossible.text)
     return units.to_standard(cells.values, unit, "salinity").astype(np.float32)
 
 

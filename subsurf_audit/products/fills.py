@@ -5,6 +5,7 @@ import numpy as np
 from subsurf_audit.common.arrays import BoolArray, Float32Array, FloatArray
 from subsurf_audit.grids import Sample
 from subsurf_audit.labels import Labels
+from subsurf_audit.products.source import Problem
 from subsurf_contracts import units
 from subsurf_contracts.quantities import Quantity, ScoredQuantity
 
@@ -13,7 +14,7 @@ _TOO_OFTEN_FOR_CHANCE = 3
 
 def impossible_estimates(
     cells: Sample, labels: Labels, quantity: ScoredQuantity, unit: str, *, step: float, cell: float
-) -> str | None:
+) -> Problem | None:
     """What is impossible about the cells that the labels draw on, if anything.
 
     ``cells`` and their storage ``step`` are in ``unit``, and ``cell`` is the grid's spacing in degrees.
@@ -28,7 +29,9 @@ def impossible_estimates(
     return _describe(cells, below & used, above & used, used, unit)
 
 
-def impossible_companions(cells: Sample, labels: Labels, quantity: Quantity, unit: str, *, step: float) -> str | None:
+def impossible_companions(
+    cells: Sample, labels: Labels, quantity: Quantity, unit: str, *, step: float
+) -> Problem | None:
     """The same for a field that a conversion needs, such as salinity, which is never zero beside a float."""
     used = np.isfinite(labels.values) & ~np.isnan(cells.values)
     below, above = (quantity.impossible(side, unit) for side in (cells.low, cells.high))
@@ -75,7 +78,7 @@ def _recurring_outliers(
     return fills
 
 
-def _describe(cells: Sample, below: BoolArray, above: BoolArray, used: BoolArray, unit: str) -> str | None:
+def _describe(cells: Sample, below: BoolArray, above: BoolArray, used: BoolArray, unit: str) -> Problem | None:
     """Names the impossible cells. They are looked at one by one, since interpolation can dilute a fill value."""
     rows = int((below | above).sum())
     if not rows:
@@ -89,4 +92,5 @@ def _describe(cells: Sample, below: BoolArray, above: BoolArray, used: BoolArray
         found = f"values from {values[0]:.4g} to {values[-1]:.4g}"
     likelier = {"degC": ("kelvin", 270, 320), "psu": ("kg/kg", 0.001, 0.05)}.get(unit)
     hint = f"; they look like {likelier[0]}" if likelier and likelier[1] < np.median(values) < likelier[2] else ""
-    return f"{rows:,} of {used.sum():,} rows draw on {found}, which cannot be water in {unit}{hint}"
+    total = int(used.sum())
+    return Problem(f"{rows:,} of {total:,} rows draw on {found}, which cannot be water in {unit}{hint}", rows, total)

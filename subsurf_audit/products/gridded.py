@@ -1,7 +1,9 @@
 """A product that is a field on a grid."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from subsurf_audit.labels import Labels
 from subsurf_audit.products.source import Description
 from subsurf_contracts import units
 from subsurf_contracts.quantities import Quantity
+from subsurf_manifests import digest_json
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +49,16 @@ class GridSource:
             remarks=(holes,) if grid.holes else (),
         )
 
+    def digest(self, file_digests: Mapping[Path, str]) -> str:
+        return digest_json(sorted(file_digests[file] for file in self.grid.files))
+
     def matched_in_time(self, labels: Labels, unit: str) -> "GridSource":
         if not self.grid.lacks_window:
             return self
         fit = determine_window(
             self.grid,
             **places(labels),
-            floats=labels.profiles["wmo"].to_numpy(),
+            floats=labels.clusters[0],
             labels=units.from_standard(labels.values, unit, self.quantity.dimension),
             seed=self.seed,
         )

@@ -16,7 +16,7 @@ from subsurf_audit.products.conversion import Converted, borrowed_from_floats, c
 from subsurf_audit.products.fills import impossible_estimates
 from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.products.precision import storage_steps
-from subsurf_audit.products.source import ProductSource
+from subsurf_audit.products.source import Problem, ProductSource
 from subsurf_audit.products.tabulated import TableSource
 from subsurf_contracts import units
 from subsurf_contracts.errors import ContractError
@@ -34,7 +34,7 @@ class Estimates:
     """From the nearest cell, without interpolation in position."""
     precision: FloatArray
     """For each depth, the gap between the values that it can store."""
-    impossible: str | None
+    impossible: Problem | None
     """What is impossible about the cells that the values came from."""
 
 
@@ -122,7 +122,7 @@ def open_source(study: Study, name: str, files: Sequence[Path], labels: Callable
     """The source that suits a product's files."""
     product, key = study.products[name], f"products.{name}"
     if matchup_tables.is_table(files):
-        return TableSource(matchup_tables.read_matchups(product, files, labels(), key=key))
+        return TableSource(matchup_tables.read_matchups(product, files, labels(), key=key), files)
     return GridSource(open_grid(product, files, key=key), study.quantity, study.statistics.seed)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray
+from subsurf_audit.products.source import Problem
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.quantities import ScoredQuantity
 
@@ -15,7 +16,7 @@ _SHARE_OF_A_PROFILE = 1 / 3
 
 def unlike_the_labels(
     values: FloatArray, labels: FloatArray, depths: FloatArray, quantity: ScoredQuantity
-) -> str | None:
+) -> Problem | None:
     """How ``values`` (profiles, depths) fail to resemble ``labels``, if they do. It quotes no label and no error."""
     used = np.isfinite(values) & np.isfinite(labels)
     least, greatest = np.fmin.reduce(labels, axis=0), np.fmax.reduce(labels, axis=0)
@@ -39,7 +40,8 @@ def unlike_the_labels(
     if not wrong.any():
         return None
     where = ", ".join(map(depth_key, depths[wrong.any(axis=0)]))
-    return (
+    text = (
         f"{wrong.sum():,} of its {used.sum():,} rows, with values from {values[wrong].min():.3g} to "
         f"{values[wrong].max():.3g} {quantity.symbol}, are nothing like the floats' {quantity.name} at {where} m"
     )
+    return Problem(text, int(wrong.sum()), int(used.sum()))

@@ -1,7 +1,9 @@
 """The seam between a product's form and its audit. A new form of product is one more :class:`ProductSource`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from subsurf_audit.common.arrays import BoolArray
 from subsurf_audit.grids import Sample
@@ -34,12 +36,23 @@ class Description:
     """Sentences on what it lacks or what was left unread."""
 
 
+class Problem(NamedTuple):
+    """What is wrong with some of a product's rows."""
+
+    text: str
+    rows: int
+    of: int
+
+
 class ProductSource(Protocol):
     """An open product."""
 
     @property
     def description(self) -> Description:
         """What was read."""
+
+    def digest(self, file_digests: Mapping[Path, str]) -> str:
+        """One SHA-256 of its contents, from those of the run's files, which are digested in the background."""
 
     def matched_in_time(self, labels: Labels, unit: str) -> "ProductSource":
         """The source with its rule of time complete. Only an analysis without a window needs the labels for that."""

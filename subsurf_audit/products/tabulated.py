@@ -1,6 +1,8 @@
 """A product that is a table of values at the floats."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +12,7 @@ from subsurf_audit.grids import Sample
 from subsurf_audit.labels import Labels
 from subsurf_audit.products.source import Description
 from subsurf_contracts.protocol import depth_key
+from subsurf_manifests import digest_json
 
 if TYPE_CHECKING:
     from subsurf_audit.matchup_tables import TableValues
@@ -20,6 +23,7 @@ class TableSource:
     """A :class:`~subsurf_audit.products.source.ProductSource` over a table that has been joined to the labels."""
 
     table: "TableValues"
+    files: Sequence[Path]
 
     @property
     def description(self) -> Description:
@@ -37,6 +41,9 @@ class TableSource:
             time="each row names its profile",
             remarks=tuple(remarks),
         )
+
+    def digest(self, file_digests: Mapping[Path, str]) -> str:
+        return digest_json(sorted(file_digests[file] for file in self.files))
 
     def matched_in_time(self, labels: Labels, unit: str) -> "TableSource":
         return self

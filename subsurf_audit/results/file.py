@@ -1,6 +1,5 @@
 """Reads and writes ``results.json``, whose last key is a digest of the rest."""
 
-import hashlib
 import json
 from os import PathLike
 from pathlib import Path
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 
 from subsurf_audit.results.model import Results
 from subsurf_contracts.errors import ContractError, InputError, file_errors
-from subsurf_manifests import digest_files
+from subsurf_manifests import digest_files, digest_json
 from subsurf_manifests.atomic import write_text
 
 RESULTS = "results.json"
@@ -20,15 +19,10 @@ LAND = "land.json"
 STORE_FILES = ("rows.parquet", "dropped_rows.parquet", "dropped_profiles.parquet", LAND, STORE_INDEX)
 
 
-def digest_of(value: Any) -> str:
-    """SHA-256 of a JSON value, whatever its layout or the order of its keys."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
-
-
 def write_results(results: Results, folder: Path) -> None:
     """Write ``folder/results.json`` atomically."""
     content = results.model_dump(mode="json", exclude_none=True)
-    write_text(folder / RESULTS, json.dumps({**content, "digest": digest_of(content)}, indent=1) + "\n")
+    write_text(folder / RESULTS, json.dumps({**content, "digest": digest_json(content)}, indent=1) + "\n")
 
 
 @file_errors()
@@ -44,7 +38,7 @@ def read_results(run: str | PathLike[str]) -> Results:
         raise InputError(f"{folder} holds no finished run: it has no {RESULTS} from `audit run`, or a damaged one.")
     if content.get("format") != 1:
         raise InputError(f"{file} has format {content.get('format')}, and this version reads 1. Upgrade subsurf-audit.")
-    if content.pop("digest", None) != digest_of(content):
+    if content.pop("digest", None) != digest_json(content):
         raise ContractError(f"{file} has been altered since the run wrote it. Run the audit again.")
     try:
         results = Results.model_validate(content)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from subsurf_audit.common.jsonlines import require_no_link
-from subsurf_audit.results.file import digest_of, written_by_a_run
+from subsurf_audit.results.file import written_by_a_run
 from subsurf_contracts.base import flatten
 from subsurf_contracts.catalogue import corrected_keys
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.loading import load_study
 from subsurf_contracts.study import Study
+from subsurf_manifests import digest_json
 from subsurf_manifests.atomic import write_text
 
 
@@ -58,7 +59,7 @@ class Lock:
             not isinstance(declared, dict)
             or not isinstance(inputs, dict)
             or not isinstance(protocol, dict)
-            or content.get("study") != digest_of(declared)
+            or content.get("study") != digest_json(declared)
         ):
             return None
         return cls(declared, inputs, protocol)
@@ -66,12 +67,12 @@ class Lock:
     @property
     def study_digest(self) -> str:
         """The study's digest, whatever its comments, layout or order of keys."""
-        return digest_of(self.declared)
+        return digest_json(self.declared)
 
     @property
     def inputs_digest(self) -> str:
         """One digest of all the inputs."""
-        return digest_of(self.inputs)
+        return digest_json(self.inputs)
 
     def matches(self, stored: "Lock | None") -> bool:
         """Whether there is a ``stored`` lock, and nothing has drifted from it."""

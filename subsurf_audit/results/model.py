@@ -26,6 +26,12 @@ class Outcome(Record):
     statement: str
     message: str
     """What was found. For a failure it ends with the remedy."""
+    remedy: str | None = None
+    """What to do about it, unless it passed."""
+    counts: dict[str, int] = Field(default_factory=dict)
+    """How much is wrong, such as ``{"rows": 12, "of": 2476}``."""
+    stack: str | None = Field(default=None, exclude=True)
+    """Where a check crashed. It names this machine's folders, so it is shown under ``-v`` and never stored."""
 
 
 class LabelCounts(Record):
@@ -52,6 +58,8 @@ class Reading(Record):
     units: str
     """What the values were taken to be in."""
     units_from: Literal["the file", "the study"]
+    digest: str
+    """Of its contents, wherever its files lie and whatever they are called."""
     axes: dict[str, str]
     time: str
     precision: float

@@ -1,4 +1,4 @@
-"""Simultaneous one-sided lower bounds on differences in RMSE, by resampling whole floats.
+"""Simultaneous one-sided lower bounds on differences in a statistic R, such as the RMSE, by resampling whole floats.
 
 For each member j of a family, δ_j = R_j(comparator) − R_j(candidate), and
 
@@ -18,6 +18,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
+from subsurf_audit.scoring.statistic import RMSE, Statistic
 from subsurf_contracts.protocol import Statistics
 
 _BLOCK = 1 << 16
@@ -30,19 +31,20 @@ _FLOATS_AT_EACH_DEPTH = 10
 
 @dataclass(frozen=True)
 class FloatSums:
-    """A contrast reduced to floats by depths: row counts and each product's sum of squared errors."""
+    """A contrast reduced to floats by depths: row counts and each product's sum of a statistic's row values."""
 
     rows: FloatArray
     candidate: FloatArray
     comparator: FloatArray
+    statistic: Statistic = RMSE
 
     def take(self, index: Any) -> "FloatSums":
         """Some of the floats or depths."""
-        return FloatSums(self.rows[index], self.candidate[index], self.comparator[index])
+        return FloatSums(self.rows[index], self.candidate[index], self.comparator[index], self.statistic)
 
     @cached_property
     def means(self) -> FloatArray:
-        """The candidate's mean square and the comparator's excess over it, as (2, depths, 1)."""
+        """The candidate's mean row value and the comparator's excess over it, as (2, depths, 1)."""
         totals = np.stack([self.candidate.sum(axis=0), (self.comparator - self.candidate).sum(axis=0)])
         return np.asarray(totals / np.maximum(self.rows.sum(axis=0), 1))[..., None]
 
@@ -81,18 +83,20 @@ def float_sums(
     candidate: FloatArray,
     comparator: FloatArray,
     profiles: BoolArray | None = None,
+    statistic: Statistic = RMSE,
 ) -> FloatSums:
     """Sums over the rows where the label and both products are finite. ``floats`` numbers the profiles' floats."""
     depths = labels.shape[1]
     sums = np.zeros((3, (floats.max(initial=-1) + 1) * depths))
     for start in range(0, len(floats), _BLOCK):
         block = np.s_[start : start + _BLOCK]
-        ours, theirs = (candidate[block] - labels[block]) ** 2, (comparator[block] - labels[block]) ** 2
+        ours, theirs = (statistic.of_row(each[block], labels[block]) for each in (candidate, comparator))
         shared = np.isfinite(ours + theirs) & (profiles is None or profiles[block, None])
         cells = (floats[block, None] * depths + np.arange(depths))[shared]
         for total, weights in zip(sums, (None, ours[shared], theirs[shared]), strict=True):
             total += np.bincount(cells, weights, minlength=len(total))
-    return FloatSums(*sums.reshape(3, -1, depths))
+    rows, ours, theirs = sums.reshape(3, -1, depths)
+    return FloatSums(rows, ours, theirs, statistic)
 
 
 def simultaneous_bounds(
@@ -168,17 +172,16 @@ def _differences(sums: FloatSums, counts: FloatArray, *, studentise: bool) -> tu
     totals = (sums.terms @ counts).reshape(3, -1, counts.shape[1])
     with np.errstate(divide="ignore", invalid="ignore"):
         shifts = totals[1:] / totals[0]
-        squares = sums.means + shifts
-        squares[1] += squares[0]
-        ours, theirs = np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+        means = sums.means + shifts
+        means[1] += means[0]
+        ours, theirs = sums.statistic.finish(means)
         delta = theirs - ours
         difference = np.vstack([delta, delta.mean(axis=0)])
         if not studentise:
             return difference, np.empty(0)
         # A float's influence on δ is n·(its rows) + a·(its candidate term) + d·(its excess term).
-        half = 0.5 / totals[0]
-        d = np.where(theirs > 0, half / theirs, 0)
-        a = d - np.where(ours > 0, half / ours, 0)
+        d = sums.statistic.slope(theirs) / totals[0]
+        a = d - sums.statistic.slope(ours) / totals[0]
         n = -(a * shifts[0] + d * shifts[1])
         nn, aa, dd, na, nd, ad = np.split(sums.term_products @ counts, 6)
         variance = n * (n * nn + a * na + d * nd) + a * (a * aa + d * ad) + d * d * dd

@@ -24,7 +24,7 @@ def observed_hazards(study: Study, levels: Levels) -> FloatArray:
     counts = np.bincount(casts.profile, minlength=casts.profiles)
     position = np.arange(len(casts.profile)) - (counts.cumsum() - counts)[casts.profile]
     celsius, depth = np.full((2, casts.profiles, counts.max(initial=1)), np.nan)
-    celsius[casts.profile, position], depth[casts.profile, position] = casts.temperature, casts.depth
+    celsius[casts.profile, position], depth[casts.profile, position] = casts.value, casts.depth
     return _indicators(study, celsius, depth, max_gap=True)
 
 

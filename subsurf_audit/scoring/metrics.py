@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
+from subsurf_audit.scoring.statistic import BIAS, RMSE
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,10 @@ def depth_errors(values: FloatArray, labels: FloatArray, rows: BoolArray) -> Dep
     statistics = np.full((3, labels.shape[1]), np.nan)
     for k in np.flatnonzero(rows.any(axis=0)):
         value, label = values[rows[:, k], k], labels[rows[:, k], k]
-        error = value - label
         varies = np.ptp(value) > 1e-9 and np.ptp(label) > 1e-9
         statistics[:, k] = (
-            np.sqrt(np.mean(error**2)),
-            error.mean(),
+            RMSE.of(value, label),
+            BIAS.of(value, label),
             np.corrcoef(value, label)[0, 1] if varies else np.nan,
         )
     return DepthErrors(rows.sum(axis=0), *statistics)

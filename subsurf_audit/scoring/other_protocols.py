@@ -19,7 +19,7 @@ def flag_one_labels(study: Study, levels: Levels) -> Float32Array:
 def equal_weight(sums: FloatSums) -> FloatSums:
     """Each float counts once at each depth, however many profiles it has."""
     rows = np.maximum(sums.rows, 1)
-    return FloatSums(sums.rows / rows, sums.candidate / rows, sums.comparator / rows)
+    return FloatSums(sums.rows / rows, sums.candidate / rows, sums.comparator / rows, sums.statistic)
 
 
 def other_floats_mean(values: FloatArray, floats: IntArray) -> FloatArray:
@@ -44,7 +44,7 @@ def margins_without_each_float(sums: FloatSums) -> FloatArray:
     """The J14 margin with each float left out in turn; NaN where that empties a depth."""
     rows = sums.rows.sum(axis=0) - sums.rows
     ours, theirs = (
-        np.sqrt(np.maximum(each.sum(axis=0) - each, 0) / np.where(rows > 0, rows, np.nan)).mean(axis=1)
+        sums.statistic.finish((each.sum(axis=0) - each) / np.where(rows > 0, rows, np.nan)).mean(axis=1)
         for each in (sums.candidate, sums.comparator)
     )
     return np.asarray(theirs - ours)

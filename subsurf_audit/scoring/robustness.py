@@ -10,7 +10,7 @@ import pandas as pd
 from subsurf_audit.common.arrays import BoolArray, FloatArray
 from subsurf_audit.results.robustness import LeaveOneOut, Robustness, Variant
 from subsurf_audit.results.scores import Contrast, Scores
-from subsurf_audit.scoring import other_protocols as protocols
+from subsurf_audit.scoring import other_protocols
 from subsurf_audit.scoring.bounds import FloatSums
 from subsurf_audit.scoring.contrasts import Matched
 from subsurf_audit.scoring.doubts import Doubts
@@ -77,18 +77,18 @@ def _protocols(
         "nearest_cell", "Nearest cell", matched.with_products({name: nearest(name) for name in study.products})
     )
     yield variant("flag_1_only", "Flag 1 only", replace(matched, labels=np.where(np.isnan(labels), np.nan, flag_one)))
-    equal = {name: protocols.equal_weight(sums) for name, sums in headline.items()}
+    equal = {name: other_protocols.equal_weight(sums) for name, sums in headline.items()}
     yield "equal_weight", "Equal weight per float", equal, headline
 
     atlases = [name for name in study.comparators if study.products[name].time in ("monthly_climatology", "constant")]
-    filling = matched.products[atlases[0]] if atlases else protocols.other_floats_mean(labels, matched.floats)
+    filling = matched.products[atlases[0]] if atlases else other_protocols.other_floats_mean(labels, matched.floats)
     title = "Missing rows filled from " + (atlases[0] if atlases else "the other floats' mean")
     yield variant("filled", title, matched.with_products({study.candidate: np.where(np.isnan(ours), filling, ours)}))
     del filling
 
     debiased = {}
     for name in study.comparators:
-        corrected = protocols.without_bias(matched.products[name], ours, labels, matched.floats)
+        corrected = other_protocols.without_bias(matched.products[name], ours, labels, matched.floats)
         debiased[name] = matched.with_products({name: corrected}).sums(study.candidate, name)
         del corrected
     yield "bias_removed", "Comparator's bias removed", debiased, debiased
@@ -128,13 +128,14 @@ def _variant(study: Study, title: str, sums: FloatSums, counted: FloatSums) -> V
     if rows.min() < study.require.min_rows:
         return Variant(title=title, rows=int(rows.sum()))
     ours, theirs = (
-        np.sqrt(each.sum(axis=0) / sums.rows.sum(axis=0)).mean() for each in (sums.candidate, sums.comparator)
+        sums.statistic.finish(each.sum(axis=0) / sums.rows.sum(axis=0)).mean()
+        for each in (sums.candidate, sums.comparator)
     )
     return Variant(title=title, rows=int(rows.sum()), candidate=ours, comparator=theirs, difference=theirs - ours)
 
 
 def _leave_one_out(sums: FloatSums, ids: list[str]) -> LeaveOneOut | None:
-    margins = np.where(sums.rows.any(axis=1), protocols.margins_without_each_float(sums), np.nan)
+    margins = np.where(sums.rows.any(axis=1), other_protocols.margins_without_each_float(sums), np.nan)
     if np.isnan(margins).all():
         return None
     least, greatest = np.nanargmin(margins), np.nanargmax(margins)

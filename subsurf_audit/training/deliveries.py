@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from subsurf_audit.grids import Grid
-from subsurf_audit.results.file import digest_of, written_by_a_run
+from subsurf_audit.results.file import written_by_a_run
 from subsurf_audit.training.raw import Origin, open_origin
 from subsurf_contracts.base import Days
 from subsurf_contracts.paths import find, shown
 from subsurf_contracts.study import Study
+from subsurf_manifests import digest_json
 from subsurf_manifests.atomic import write_text
 
 _ALWAYS = [date.min.toordinal(), date.max.toordinal()]
@@ -25,7 +26,7 @@ class Deliveries:
     def __init__(self, study: Study, origin: Origin, index: Path) -> None:
         self.files, self._origin = find(study, origin.source.path, key=origin.key), origin
         declared = origin.source.model_dump(mode="json", include={"variable", "time"})
-        self._marks = [digest_of([declared, shown(study, file), _state(file)]) for file in self.files]
+        self._marks = [digest_json([declared, shown(study, file), _state(file)]) for file in self.files]
         stored = written_by_a_run(index) or {}
         spans = dict(stored.get("files", {})) if stored.get("format") == 1 else {}
         self._fresh: Grid | None = None

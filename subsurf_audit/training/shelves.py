@@ -13,12 +13,12 @@ import zarr
 from numpy.typing import NDArray
 from zarr.codecs import BloscCodec
 
-from subsurf_audit.results.file import digest_of
 from subsurf_audit.training.harmonising import Daily
 from subsurf_audit.training.nodes import Nodes, length, pieces, within
 from subsurf_audit.training.raw import Origin
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
+from subsurf_manifests import digest_json
 
 FORMAT = 1
 _CHUNK_DAYS = 32
@@ -40,7 +40,7 @@ class Shelf:
     def create(self, origin: Origin, nodes: Nodes, *, simulated: bool) -> None:
         """Make the empty store, unless one with this layout is there."""
         axes = {"time": np.arange(length(self.year), dtype=np.int32), **nodes.coords(deep=origin.is_deep)}
-        layout = digest_of([FORMAT, simulated, {name: axis.tolist() for name, axis in axes.items()}])
+        layout = digest_json([FORMAT, simulated, {name: axis.tolist() for name, axis in axes.items()}])
         partial = self.path.with_name(f".{self.path.name}.partial")
         if self.path.exists():
             found = zarr.open_group(self.path, mode="r").attrs if (self.path / "zarr.json").exists() else {}

@@ -16,7 +16,6 @@ from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.common.progress import track
 from subsurf_audit.grids import Grid
 from subsurf_audit.labels import Labels, build_labels
-from subsurf_audit.results.file import digest_of
 from subsurf_audit.training.bathymetry import seabed_on_nodes
 from subsurf_audit.training.deliveries import Deliveries
 from subsurf_audit.training.harmonising import Daily, harmonise
@@ -26,7 +25,7 @@ from subsurf_audit.training.shelves import FORMAT, Marks, Shelf, as_mark, shelve
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.study import Study
-from subsurf_manifests import MANIFEST_NAME
+from subsurf_manifests import MANIFEST_NAME, digest_json
 
 _MARKER = ".subsurf-audit"
 _UNSHAPING = {"path", "product", "latency_days", "ingests_truth", "uses_later_days"}
@@ -79,7 +78,7 @@ class Store:
 
     def digest(self, name: str, days: Days) -> str:
         """A digest of those fields, without reading them."""
-        return digest_of(self.contents(name, days).tolist())
+        return digest_json(self.contents(name, days).tolist())
 
     def contents(self, name: str, days: Days) -> Marks:
         """A mark of each day's values, which is 0 for a day that has none."""
@@ -137,11 +136,11 @@ class Store:
         declared = [
             self.origins[each].source.model_dump(mode="json", exclude={*_UNSHAPING, "salinity"}) for each in used
         ]
-        settings, lead = digest_of([FORMAT, declared, self.nodes.step]), origin.max_gap_days
+        settings, lead = digest_json([FORMAT, declared, self.nodes.step]), origin.max_gap_days
         for shelf, share in shelves(self.folder, name, days):
             shelf.create(origin, self.nodes, simulated=self.simulated(used))
             shaping = ([each.marks(with_lead(day, lead)) for each in used.values()] for day in pieces(share, 1))
-            keys = np.array([as_mark(digest_of([settings, marks])) for marks in shaping], dtype=np.uint64)
+            keys = np.array([as_mark(digest_json([settings, marks])) for marks in shaping], dtype=np.uint64)
             stale = [share.first + timedelta(int(at)) for at in np.flatnonzero(keys != shelf.marks(share)[:, 0])]
             for chunk in shelf.chunks():
                 if own := [day for day in stale if chunk.first <= day <= chunk.last]:

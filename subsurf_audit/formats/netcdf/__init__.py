@@ -2,6 +2,7 @@
 
 import mmap
 import struct
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +13,10 @@ import netCDF4
 from subsurf_audit.formats.netcdf.classic import MAGIC, Contents, TruncatedError, Variable, map_classic
 from subsurf_contracts.errors import InputError
 
-__all__ = ["Contents", "Variable", "open_netcdf", "read_netcdf"]
+__all__ = ["NETCDF_LOCK", "Contents", "Variable", "open_netcdf", "read_netcdf"]
+
+NETCDF_LOCK = threading.RLock()
+"""Held around every use of the netCDF library that may meet another thread, since it is not thread-safe."""
 
 _ERROR_PAGES = (b"<!doctype html", b"<html", b"error {")
 _REMEDY = "Download or write it again."

@@ -75,7 +75,7 @@ def _evaluate(connection: duckdb.DuckDBPyConnection, sql: str) -> str:
     if relation.types != ["BOOLEAN"]:
         ((found,),) = relation.count("*").fetchall()
         if found:
-            raise Failure(f"The query should return nothing, and returned {found:,} rows")
+            raise Failure(f"The query should return nothing, and returned {found:,} rows", rows=found)
         return "The query returned no rows."
     # Null is neither: a row where a product has no value cannot break a condition on that value.
     ((tested, broken),) = relation.aggregate("count(#1), count(*) FILTER (NOT #1)").fetchall()
@@ -105,5 +105,7 @@ def _verdict(tested: int, broken: int) -> str:
     if not tested:
         raise Failure("It tested no row")
     if broken:
-        raise Failure("It does not hold" if tested == 1 else f"{broken:,} of {tested:,} rows break it")
+        raise Failure(
+            "It does not hold" if tested == 1 else f"{broken:,} of {tested:,} rows break it", rows=broken, of=tested
+        )
     return "It holds." if tested == 1 else f"It holds for all {tested:,} rows."

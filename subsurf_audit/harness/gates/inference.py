@@ -19,10 +19,15 @@ REQUIREMENTS = Requirements()
     faults=[Fault("The float id is thrown away", edit="erase_a_float_id")],
 )
 def _float_ids(audit: Audit, _: str) -> str:
-    profiles = audit.some_labels().profiles
-    if len(nameless := profiles[profiles["wmo"] == ""]):
-        raise Failure(f"{len(nameless):,} profiles have no float id, in {listed(nameless['file'].unique())}")
-    return f"All {len(profiles):,} profiles belong to one of {profiles['wmo'].nunique():,} floats."
+    labels = audit.some_labels()
+    profiles = labels.profiles
+    if len(nameless := profiles[profiles[labels.resample_by] == ""]):
+        raise Failure(
+            f"{len(nameless):,} profiles have no float id, in {listed(nameless['file'].unique())}",
+            profiles=len(nameless),
+            of=len(profiles),
+        )
+    return f"All {len(profiles):,} profiles belong to one of {len(labels.clusters[1]):,} floats."
 
 
 @REQUIREMENTS.add(
@@ -37,7 +42,7 @@ def _family(audit: Audit, _: str) -> str:
     scored = {(name, member) for name in study.comparators for member in [*map(depth_key, study.scored_depths), "j14"]}
     declared = [(name, member) for name, members in study.family.items() for member in members]
     if absent := [f"{member} against {name}" for name, member in declared if (name, member) not in scored]:
-        raise Failure(f"Declared and never scored: {listed(absent)}")
+        raise Failure(f"Declared and never scored: {listed(absent)}", comparisons=len(absent))
     if not declared:
         raise Failure("The declared family holds no comparison")
     return f"{len(declared)} comparisons are declared, and share one {study.statistics.bound} bound."
@@ -93,7 +98,8 @@ def _revision(audit: Audit, _: str) -> str:
         unshared = (matched.shared(revised, *names[2:]) != matched.shared(*names[1:])).sum()
         raise Failure(
             f"The changes from {published.product} to {revised} at each depth do not add up to the change in the "
-            f"headline; {unshared:,} rows are scored for only one of the two"
+            f"headline; {unshared:,} rows are scored for only one of the two",
+            rows=unshared,
         )
     return f"The changes from {published.product} to {revised} add up to within {tolerance(published):g} °C."
 

@@ -35,7 +35,7 @@ def require_possible(labels: Labels) -> None:
     for block in labels.blocks():
         rows = labels.rows(block)
         try:
-            schemas.validate(schemas.LABELS, rows)
+            schemas.validate(schemas.ROWS, rows)
         except schemas.SchemaError as error:
             files = rows["file"][~rows["label"].between(*TEMPERATURE.possible)].unique()
             raise schemas.SchemaError(f"{error}, in {listed(files)}" if len(files) else error) from None
@@ -103,9 +103,12 @@ def _quantity(audit: Audit, name: str) -> str:
 def _possible_values(audit: Audit, name: str) -> str:
     reading = audit.readings[name]
     if impossible := reading.estimates().impossible:
-        raise Failure(f"{reading.where}: {impossible}")
-    low, high = audit.study.quantity.possible
-    return f"Every value of {name} that a label draws on lies between {low:g} and {high:g} °C, and none is a fill."
+        raise Failure(f"{reading.where}: {impossible.text}", rows=impossible.rows, of=impossible.of)
+    quantity = audit.study.quantity
+    low, high = quantity.possible
+    return (
+        f"Every value of {name} that is used lies between {low:g} and {high:g} {quantity.symbol}, and none is a fill."
+    )
 
 
 @REQUIREMENTS.add(
@@ -125,7 +128,7 @@ def _resembles_labels(audit: Audit, name: str) -> str:
     if reading.estimates().impossible:
         raise ContractError(f"{name} has impossible values")
     if unlike := unlike_the_labels(reading.estimates().values, labels.values, labels.depths, audit.study.quantity):
-        raise Failure(f"{reading.where}: {unlike}")
+        raise Failure(f"{reading.where}: {unlike.text}", rows=unlike.rows, of=unlike.of)
     return f"{name} resembles the labels at each depth."
 
 
@@ -203,7 +206,7 @@ def _conversion(audit: Audit, name: str) -> str:
     lost = predicted - matched.shared(name)[:, matched.scored].sum()
     found = f"{where} is missing at {lost:,} of the {predicted:,} rows that it predicts"
     if lost > (1 - audit.study.require.min_coverage) * predicted:
-        raise Failure(f"{found}, more than require.min_coverage allows")
+        raise Failure(f"{found}, more than require.min_coverage allows", rows=lost, of=predicted)
     most = reading.converted().salinity_sensitivity
     return f"{found}. Salinity ± 0.5 moves a converted value by at most {most:.2g} °C."
 

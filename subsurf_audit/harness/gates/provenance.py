@@ -30,7 +30,7 @@ def _lock(audit: Audit, _: str) -> str:
     if lock is None:
         raise Failure(f"The lock {name} is {'damaged' if lock_file(audit.study).exists() else 'absent'}")
     if changes := lock.drift(audit.lock):
-        raise Failure(f"The study has drifted from {name}: {listed(changes, most=20)}")
+        raise Failure(f"The study has drifted from {name}: {listed(changes, most=20)}", changes=len(changes))
     return f"The study and {len(lock.inputs):,} inputs match {name}."
 
 
@@ -43,7 +43,7 @@ def _lock(audit: Audit, _: str) -> str:
 def _digests(audit: Audit, _: str) -> str:
     digests = audit.inputs.digests()
     if changed := audit.inputs.changed():
-        raise Failure(f"These changed while the audit was reading them: {listed(changed)}")
+        raise Failure(f"These changed while the audit was reading them: {listed(changed)}", files=len(changed))
     return f"{len(digests):,} inputs have a SHA-256 digest, and none changed during the run."
 
 

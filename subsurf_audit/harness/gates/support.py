@@ -24,9 +24,12 @@ def require_labels(labels: Labels, days: Days) -> None:
     if labels.profiles.empty:
         dropped = labels.dropped_profiles["reason"].value_counts()
         reasons = listed(f"{count:,} {reason}" for reason, count in dropped.items() if count) or "none was read"
-        admit = '. Profiles not yet in delayed mode count with truth.modes = ["D", "A", "R"]' * ("mode" in reasons)
+        admit = ""
+        if dropped.get("mode"):
+            admit = '. Profiles not yet in delayed mode count with truth.modes = ["D", "A", "R"]'
         raise Failure(
-            f"There are no labels for {days} in {len(labels.files):,} files. Profiles dropped: {reasons}{admit}"
+            f"There are no labels for {days} in {len(labels.files):,} files. Profiles dropped: {reasons}{admit}",
+            profiles=len(labels.dropped_profiles),
         )
 
 
@@ -41,7 +44,7 @@ def _labels(audit: Audit, _: str) -> str:
     labels = audit.labels()
     require_labels(labels, audit.days)
     rows = audit.matched().shared().sum()
-    return f"{rows:,} labels from {len(labels.profiles):,} profiles of {labels.profiles['wmo'].nunique():,} floats."
+    return f"{rows:,} labels from {len(labels.profiles):,} profiles of {len(labels.clusters[1]):,} floats."
 
 
 @REQUIREMENTS.add(
@@ -63,7 +66,7 @@ def _brackets(audit: Audit, _: str) -> str:
             {"depths": depths, "limits": [audit.study.truth.gap_limit(depth) for depth in depths]},
         ).fetchall()
     if invalid:
-        raise Failure(f"{invalid:,} of {rows:,} stored labels have no valid bracket")
+        raise Failure(f"{invalid:,} of {rows:,} stored labels have no valid bracket", rows=invalid, of=rows)
     return f"All {rows:,} stored labels have a bracket within the gap limits."
 
 
@@ -83,7 +86,11 @@ def _identical_rows(audit: Audit, name: str) -> str:
             f"SELECT count(*) FROM stored WHERE finite_{ours} AND finite_{theirs}"
         ).fetchall()
     if stored != scored:
-        raise Failure(f"{pair[0]} and {name} share {stored:,} stored rows, and {scored:,} were scored")
+        raise Failure(
+            f"{pair[0]} and {name} share {stored:,} stored rows, and {scored:,} were scored",
+            rows=abs(stored - scored),
+            of=scored,
+        )
     return f"{pair[0]} and {name} are both scored on the {stored:,} stored rows that they share, at all depths."
 
 
@@ -110,7 +117,7 @@ def _enough_rows(audit: Audit, name: str) -> str:
     ]
     if short:
         found = f"Scored depths with fewer than {least} rows for {' and '.join(names)}: {listed(short, most=14)}."
-        raise Failure(found + _remarks(audit, *names))
+        raise Failure(found + _remarks(audit, *names), depths=len(short), of=matched.scored.sum())
     return f"The thinnest scored depth has {shared[matched.scored].min():,} rows; the minimum is {least:,}."
 
 
@@ -133,7 +140,9 @@ def _coverage(audit: Audit, name: str) -> str:
             (f"{shares[k]:.1%} at {matched.keys[k]} m ({covered[k]:,} of {offered[k]:,})" for k in short), 5
         )
         found = f"{audit.readings[candidate].where} covers under {least * 100:g}% of {whose}: {depths}."
-        raise Failure(found + _remarks(audit, candidate))
+        raise Failure(
+            found + _remarks(audit, candidate), rows=(offered - covered)[short].sum(), of=offered[short].sum()
+        )
     if not shares:
         raise Failure(f"{audit.readings[name].where} has no rows at any scored depth, so there is nothing to cover")
     return (

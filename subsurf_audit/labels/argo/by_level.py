@@ -1,6 +1,6 @@
 """Tables with one row a level: argopy, ERDDAP and xarray exports, as CSV, Parquet or NetCDF."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +9,19 @@ import pandas as pd
 from subsurf_audit.common.arrays import IntArray
 from subsurf_audit.formats.tables import Cells, Column, Header, Kind, distinct_rows, float_ids, read_columns, texts
 from subsurf_audit.formats.tables.reading import require_size
-from subsurf_audit.labels.argo import fields
-from subsurf_audit.labels.argo.levels import LEVEL_FIELDS, NO_FLAG, ArgoFile, Arrays
+from subsurf_audit.labels.argo.fields import SCHEME_LETTERS, ArgoFields, describe, is_argopy_standard
 from subsurf_audit.labels.argo.variables import Variables
+from subsurf_audit.labels.levels import LEVEL_FIELDS, NO_FLAG, Arrays, ProfileFile
 from subsurf_contracts.errors import InputError
 
 _TEXT = ("wmo", "direction", "mode", "scheme")
 _PROFILE_KEY = (*_TEXT, "cycle", "time", "lat", "lon", "updated")
 
 
-def read_table(header: Header, modes: Collection[str]) -> ArgoFile:
+def read_table(header: Header, fields: ArgoFields) -> ProfileFile:
     """The profiles of a CSV or Parquet table."""
     found = fields.locate({column.name for column in header.columns})
-    fields.require(header.path, found, modes, present=np.array([]) if "R" in modes else None)  # before any row is read
+    fields.require(header.path, found, present=np.array([]) if "R" in fields.modes else None)  # before any row is read
     wanted = {field: (_only(header, name), _kind(field)) for field, name in found.items()}
     cells = read_columns(header, wanted)
     for field, (column, kind) in wanted.items():
@@ -29,16 +29,16 @@ def read_table(header: Header, modes: Collection[str]) -> ArgoFile:
             number = pd.to_numeric(cells[field].categories.str.replace(",", "."), errors="coerce").to_numpy(float)
             cells[field] = np.where(np.isin(number, range(10)), number, NO_FLAG).astype(np.int8)[cells[field].codes]
         elif field == "scheme":  # the free text after the scheme's name must not divide a profile
-            merged, names = pd.factorize(cells[field].categories.str[: fields.SCHEME_LETTERS].str.lower())
+            merged, names = pd.factorize(cells[field].categories.str[:SCHEME_LETTERS].str.lower())
             cells[field] = pd.Categorical.from_codes(merged.astype(np.int32)[cells[field].codes], names)
         elif kind == "number":
             values = fields.measured(cells[field], field, column.units, header.path)
             # Argo's own values are float32, so this gives back the very numbers that were printed.
             cells[field] = values.astype(np.float32) if field in LEVEL_FIELDS else values
-    return _grouped(header.path, found, cells, modes)
+    return _grouped(header.path, found, cells, fields)
 
 
-def read_points(variables: Variables, axis: str, count: int, modes: Collection[str]) -> ArgoFile:
+def read_points(variables: Variables, axis: str, count: int, fields: ArgoFields) -> ProfileFile:
     """The profiles of a NetCDF file whose levels lie along ``axis``, flat or as CF's ragged arrays."""
     require_size(variables.path, count)
     spread: dict[tuple[str, ...], IntArray | slice] = {(axis,): slice(None), (): np.zeros(count, dtype=np.int64)}
@@ -53,7 +53,7 @@ def read_points(variables: Variables, axis: str, count: int, modes: Collection[s
         for field, name in variables.found.items()
         if variables.axes(name) in spread
     }
-    return _grouped(variables.path, variables.found, cells, modes)
+    return _grouped(variables.path, variables.found, cells, fields)
 
 
 def _only(header: Header, name: str) -> Column:
@@ -67,12 +67,12 @@ def _kind(field: str) -> Kind:
     return "time" if field in ("time", "updated") else "text" if field in _TEXT or "flag" in field else "number"
 
 
-def _grouped(path: Path, found: dict[str, str], cells: dict[str, Cells], modes: Collection[str]) -> ArgoFile:
-    fields.require(path, cells, modes, present=np.array([]))
+def _grouped(path: Path, found: dict[str, str], cells: dict[str, Cells], fields: ArgoFields) -> ProfileFile:
+    fields.require(path, cells, present=np.array([]))
     profile, first = distinct_rows([cells[field] for field in _PROFILE_KEY if field in cells])
     read = {field: column[first] for field, column in cells.items() if field not in LEVEL_FIELDS}
     read |= {field: (float_ids if field == "wmo" else texts)(read[field]) for field in _TEXT if field in read}
-    fields.require(path, cells, modes, present=read["mode"])
+    fields.require(path, cells, present=read["mode"])
     order, sizes = np.argsort(profile, kind="stable"), np.bincount(profile)
     starts = np.cumsum(sizes) - sizes
 
@@ -81,5 +81,5 @@ def _grouped(path: Path, found: dict[str, str], cells: dict[str, Cells], modes: 
         rows = order[np.repeat(starts[chosen] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())]
         return counts, {field: cells[field][rows] for field in wanted if field in cells}
 
-    profiles = fields.describe(read, by_level=True, argopy_standard=fields.is_argopy_standard(found))
-    return ArgoFile(profiles, sizes, levels)
+    profiles = describe(read, by_level=True, argopy_standard=is_argopy_standard(found))
+    return ProfileFile(profiles, sizes, levels)

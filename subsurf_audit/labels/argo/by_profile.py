@@ -1,37 +1,37 @@
 """NetCDF with one row a profile: GDAC and NCEI files, S files, Copernicus in-situ files and argopy's profiles."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from subsurf_audit.common.arrays import IntArray
-from subsurf_audit.labels.argo import fields
-from subsurf_audit.labels.argo.levels import LEVEL_FIELDS, NO_CYCLE, ArgoFile, Arrays
+from subsurf_audit.labels.argo.fields import WHERE_TO_GET, ArgoFields, describe, is_argopy_standard
 from subsurf_audit.labels.argo.variables import Variables, stamp
+from subsurf_audit.labels.levels import LEVEL_FIELDS, NO_CYCLE, Arrays, ProfileFile
 from subsurf_contracts.errors import InputError
 
 
-def read_by_profile(variables: Variables, shape: tuple[int, int], modes: Collection[str]) -> ArgoFile:
-    """The profiles of a file whose levels have ``shape``. It must show what those in ``modes`` need."""
+def read_by_profile(variables: Variables, shape: tuple[int, int], fields: ArgoFields) -> ProfileFile:
+    """The profiles of a file whose levels have ``shape``. It must show what those in the admitted modes need."""
     count, width = shape
     read = _from_attributes(variables)
     read |= {field: variables.field(field) for field in variables.found if field not in LEVEL_FIELDS}
-    if (mode := _mode_of_parameters(variables, count)) is not None:
+    if (mode := _mode_of_parameters(variables, count, fields.quantity.argo_parameter)) is not None:
         read["mode"] = mode
     read["synthetic"] = np.array("parameter_data_mode" in variables.named and "data_mode" not in variables.named)
-    fields.require(variables.path, {*read, *variables.found}, modes, present=read.get("mode"))
+    fields.require(variables.path, {*read, *variables.found}, present=read.get("mode"))
 
     shapes = {
         field: variables.named[name].data.shape[:2] for field, name in variables.found.items() if field not in read
     }
     misfits = [field for field, values in read.items() if values.shape not in ((), (1,), (count,))]
     if misfits := misfits + [field for field, each in shapes.items() if each != shape]:
-        name = variables.found.get(misfits[0], fields.NAMES[misfits[0]][0]).upper()
-        raise InputError(f"{variables.path}: {name} does not fit the file's {count} profiles. {fields.WHERE_TO_GET}")
+        name = variables.found.get(misfits[0], fields.title(misfits[0])).upper()
+        raise InputError(f"{variables.path}: {name} does not fit the file's {count} profiles. {WHERE_TO_GET}")
     read = {field: values if values.shape == (count,) else np.resize(values, count) for field, values in read.items()}
-    profiles = fields.describe(read, by_level=False, argopy_standard=fields.is_argopy_standard(variables.found))
+    profiles = describe(read, by_level=False, argopy_standard=is_argopy_standard(variables.found))
     has_key = profiles["wmo"][0] != "" and profiles["cycle"][0] != NO_CYCLE
     if has_key and all((profiles[name] == profiles[name][0]).all() for name in ("wmo", "cycle", "direction")):
         profiles["primary"][1:] &= profiles["primary"].cumsum()[:-1] == 0  # a single cycle's primary profile is first
@@ -45,7 +45,7 @@ def read_by_profile(variables: Variables, shape: tuple[int, int], modes: Collect
         )
         return filled.sum(axis=1), {field: block[filled] for field, block in blocks.items()}
 
-    return ArgoFile(profiles, np.full(count, width), levels)
+    return ProfileFile(profiles, np.full(count, width), levels)
 
 
 def _from_attributes(variables: Variables) -> Arrays:
@@ -59,15 +59,15 @@ def _from_attributes(variables: Variables) -> Arrays:
     return read
 
 
-def _mode_of_parameters(variables: Variables, count: int) -> NDArray[Any] | None:
-    """Where pressure and temperature have modes of their own, a profile's is the less adjusted of the two."""
+def _mode_of_parameters(variables: Variables, count: int, own: str) -> NDArray[Any] | None:
+    """Where pressure and the quantity have modes of their own, a profile's is the less adjusted of the two."""
     if "parameter_data_mode" in variables.named and "station_parameters" in variables.named:
         letters, parameters = variables.text("parameter_data_mode", 1), variables.text("station_parameters")
         if letters.shape == parameters.shape:
-            return _least_adjusted(np.where(np.isin(parameters, ("PRES", "TEMP")), letters, ""))
+            return _least_adjusted(np.where(np.isin(parameters, ("PRES", own)), letters, ""))
     if "mode" in variables.found:
         return None
-    stated = [_copernicus_mode(variables, parameter, count) for parameter in ("pres", "temp")]
+    stated = [_copernicus_mode(variables, parameter, count) for parameter in ("pres", own.lower())]
     return None if stated[1] is None else _least_adjusted(np.stack([each for each in stated if each is not None], 1))
 
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from subsurf_audit.labels.argo.levels import ADJUSTED, NO_CYCLE, RAW, Arrays
+from subsurf_audit.labels.levels import ADJUSTED, NO_CYCLE, RAW, Arrays
 from subsurf_contracts.errors import InputError
+from subsurf_contracts.quantities import ScoredQuantity
 from subsurf_contracts.units import Dimension, UnitError, to_standard
 
 FILL = 99_999
@@ -17,26 +18,21 @@ WHERE_TO_GET = (
     "or from ERDDAP with data_mode, the adjusted variables and every _qc variable selected."
 )
 
-NAMES = {
+_NAMES = {
     "wmo": ("platform_number", "wmo", "platform_code", "wmo_id", "wmo_float_id", "float_id", "platform"),
     "cycle": ("cycle_number", "cycle"),
     "direction": ("direction",),
     "time": ("juld", "time", "datetime", "timestamp", "date"),
     "lat": ("latitude", "lat"),
     "lon": ("longitude", "lon"),
-    "mode": ("data_mode", "temp_data_mode"),
     "scheme": ("vertical_sampling_scheme",),
     "updated": ("date_update",),
     "position_flag": ("position_qc",),
     "time_flag": ("time_qc", "juld_qc", "date_qc"),
     "pressure": ("pres", "pressure"),
-    "temperature": ("temp", "temperature"),
     "pressure_flag": ("pres_qc",),
-    "temperature_flag": ("temp_qc",),
     "adjusted_pressure": ("pres_adjusted",),
-    "adjusted_temperature": ("temp_adjusted",),
     "adjusted_pressure_flag": ("pres_adjusted_qc",),
-    "adjusted_temperature_flag": ("temp_adjusted_qc",),
     "pressure_error": ("pres_adjusted_error", "pres_error"),
 }
 
@@ -51,57 +47,76 @@ _NEEDED = {
 }
 
 
-def locate(names: Collection[str]) -> dict[str, str]:
-    """The name of each field that is among ``names``, which are in lower case."""
-    found = {field: name for field, known in NAMES.items() for name in reversed(known) if name in names}
-    # argopy's standard mode puts adjusted values under the plain names, and only it writes PRES_ERROR and TEMP_ERROR.
-    if found.keys().isdisjoint(ADJUSTED) and ("pres_error" in names or "temp_error" in names):
-        found |= {f"adjusted_{field}": found[field] for field in RAW if field in found}
-    return found
+class ArgoFields:
+    """The fields that one quantity is read from, for a study that admits some data ``modes``."""
+
+    def __init__(self, quantity: ScoredQuantity, modes: Collection[str]) -> None:
+        self.quantity, self.modes = quantity, modes
+        own = quantity.argo_parameter.lower()
+        self._names = _NAMES | {
+            "mode": ("data_mode", f"{own}_data_mode"),
+            "value": (own, quantity.name),
+            "value_flag": (f"{own}_qc",),
+            "adjusted_value": (f"{own}_adjusted",),
+            "adjusted_value_flag": (f"{own}_adjusted_qc",),
+        }
+
+    def title(self, field: str) -> str:
+        """What Argo's own files call a field."""
+        return self._names[field][0].upper()
+
+    def locate(self, names: Collection[str]) -> dict[str, str]:
+        """The name of each field that is among ``names``, which are in lower case."""
+        found = {field: name for field, known in self._names.items() for name in reversed(known) if name in names}
+        # argopy's standard mode puts adjusted values under the plain names, and only it writes PRES_ERROR.
+        if found.keys().isdisjoint(ADJUSTED) and ("pres_error" in names or "temp_error" in names):
+            found |= {f"adjusted_{field}": found[field] for field in RAW if field in found}
+        return found
+
+    def require(self, path: Path, found: Collection[str], *, present: NDArray[Any] | None) -> None:
+        """Refuse a file that cannot show what its profiles need. ``present`` holds their modes, if they are known."""
+        used = set(self.modes)
+        if present is not None:
+            used &= {mode[:1].upper() for mode in set(present.ravel().tolist())}
+        if self._lacks(found, used):
+            lacks = "; ".join(self._lacks(found, self.modes))
+            raise InputError(f"{path} cannot serve as truth. It lacks {lacks}. {WHERE_TO_GET}")
+
+    def measured(self, values: NDArray[Any], field: str, units: str | None, path: Path) -> NDArray[Any]:
+        """Numbers in their standard unit, NaN for Argo's fill. The format fixes the units where none are stated."""
+        values = np.where(np.abs(values) < FILL, values, np.nan)
+        if not units or not units.strip() or field == "cycle":
+            return values
+        dimension: Dimension = "pressure" if "pressure" in field else self.quantity.dimension
+        dimension = "angle" if field in ("lat", "lon") else dimension
+        try:
+            return to_standard(values, units, dimension)
+        except UnitError as error:
+            name = self.title(field)
+            raise UnitError(f"{path}: {name} is in {units!r}, which is not a known unit of {dimension}.") from error
+
+    def _lacks(self, found: Collection[str], modes: Collection[str]) -> list[str]:
+        needed = dict(_NEEDED)
+        if "D" in modes or "A" in modes:
+            needed["adjusted values with their flags"] = ADJUSTED
+        if "R" in modes:
+            needed["real-time values with their flags"] = RAW
+        absent = {what: [self.title(field) for field in each if field not in found] for what, each in needed.items()}
+        return [f"{what} ({', '.join(names)})" for what, names in absent.items() if names]
 
 
 def is_argopy_standard(found: Mapping[str, str]) -> bool:
     """Whether :func:`locate` found the columns of argopy's standard mode."""
-    return "temperature" in found and found["temperature"] == found.get("adjusted_temperature")
+    return "value" in found and found["value"] == found.get("adjusted_value")
 
 
 def holds_profiles(found: Collection[str]) -> bool:
-    """Whether the fields are those of temperature profiles, fit for truth or not."""
-    return "temperature" in found or "adjusted_temperature" in found
-
-
-def require(path: Path, found: Collection[str], modes: Collection[str], *, present: NDArray[Any] | None) -> None:
-    """Refuse a file that cannot show what its profiles need. ``present`` holds their modes, if they are known."""
-    used = modes if present is None else {mode[:1].upper() for mode in set(present.ravel().tolist())} & {*modes}
-    if _lacks(found, used):
-        raise InputError(f"{path} cannot serve as truth. It lacks {'; '.join(_lacks(found, modes))}. {WHERE_TO_GET}")
-
-
-def _lacks(found: Collection[str], modes: Collection[str]) -> list[str]:
-    needed = dict(_NEEDED)
-    if "D" in modes or "A" in modes:
-        needed["adjusted values with their flags"] = ADJUSTED
-    if "R" in modes:
-        needed["real-time values with their flags"] = RAW
-    absent = {what: [NAMES[field][0].upper() for field in each if field not in found] for what, each in needed.items()}
-    return [f"{what} ({', '.join(names)})" for what, names in absent.items() if names]
-
-
-def measured(values: NDArray[Any], field: str, units: str | None, path: Path) -> NDArray[Any]:
-    """Numbers in dbar, °C or degrees, NaN for Argo's fill. The format fixes the units where none are stated."""
-    values = np.where(np.abs(values) < FILL, values, np.nan)
-    if not units or not units.strip() or field == "cycle":
-        return values
-    quantity: Dimension = "angle" if field in ("lat", "lon") else "pressure" if "pressure" in field else "temperature"
-    try:
-        return to_standard(values, units, quantity)
-    except UnitError as error:
-        name = NAMES[field][0].upper()
-        raise UnitError(f"{path}: {name} is in {units!r}, which is not a known unit of {quantity}.") from error
+    """Whether the fields are those of profiles of the quantity, fit for truth or not."""
+    return "value" in found or "adjusted_value" in found
 
 
 def describe(read: Arrays, *, by_level: bool, argopy_standard: bool) -> Arrays:
-    """The columns of :attr:`ArgoFile.profiles`, from the per-profile fields that a file has."""
+    """The columns of :attr:`ProfileFile.profiles`, from the per-profile fields that a file has."""
     count = len(read["time"])
     cycle = read.get("cycle", np.full(count, np.nan))
     known = (np.abs(read["lat"]) <= 90) & (read["lon"] >= -180) & (read["lon"] <= 360)

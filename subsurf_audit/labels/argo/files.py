@@ -1,6 +1,6 @@
 """Tells the forms of Argo file apart, and from whatever else lies in a folder of downloads."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,11 +8,11 @@ from subsurf_audit.formats.netcdf import read_netcdf
 from subsurf_audit.formats.tables import Column, read_header
 from subsurf_audit.formats.tables.header import reading
 from subsurf_audit.formats.tables.lines import count_values
-from subsurf_audit.labels.argo import fields
 from subsurf_audit.labels.argo.by_level import read_points, read_table
 from subsurf_audit.labels.argo.by_profile import read_by_profile
-from subsurf_audit.labels.argo.levels import ArgoFile
+from subsurf_audit.labels.argo.fields import WHERE_TO_GET, ArgoFields, holds_profiles
 from subsurf_audit.labels.argo.variables import Variables
+from subsurf_audit.labels.levels import ProfileFile
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import TABLE_SUFFIXES
 
@@ -33,25 +33,25 @@ def is_opened(path: Path) -> bool:
 
 
 @contextmanager
-def open_argo(path: Path, modes: Collection[str]) -> Iterator[ArgoFile | str]:
+def open_argo(path: Path, fields: ArgoFields) -> Iterator[ProfileFile | str]:
     """The profiles in ``path``, or the kind of file that it is when it holds none.
 
-    A file of profiles that cannot show what ``modes`` need is an :class:`InputError`: passing it over would lose
+    A file of profiles that cannot show what its modes need is an :class:`InputError`: passing it over would lose
     data without a word.
     """
     name = path.name.lower()
     if name.endswith(_NETCDF):
         with read_netcdf(path) as contents:
-            yield _netcdf(Variables(path, contents), modes)
+            yield _netcdf(Variables(path, contents, fields), fields)
     elif name.endswith(TABLE_SUFFIXES):
-        yield _table(path, modes)
+        yield _table(path, fields)
     else:
         if name.endswith(".json"):
             _refuse_argovis(path)
         yield "archive" if name.endswith(_ARCHIVES) else OTHER
 
 
-def _netcdf(variables: Variables, modes: Collection[str]) -> ArgoFile | str:
+def _netcdf(variables: Variables, fields: ArgoFields) -> ProfileFile | str:
     if "data_type" in variables.named:
         data_type = "".join(variables.text("data_type").ravel()[:1]).lower()
     else:
@@ -59,23 +59,23 @@ def _netcdf(variables: Variables, modes: Collection[str]) -> ArgoFile | str:
     if kind := next((kind for word, kind in _BY_DATA_TYPE.items() if word in data_type), None):
         return kind
     found = variables.found
-    if not fields.holds_profiles(found):
-        return "no temperature" if "pressure" in found else OTHER
-    temperature = variables.named[found.get("adjusted_temperature") or found["temperature"]]
-    shape = temperature.data.shape
+    if not holds_profiles(found):
+        return f"no {fields.quantity.name}" if "pressure" in found else OTHER
+    measured = variables.named[found.get("adjusted_value") or found["value"]]
+    shape = measured.data.shape
     if not all(shape):
         return "empty"
     if len(shape) == 1:
-        return read_points(variables, temperature.dimensions[0], shape[0], modes)
+        return read_points(variables, measured.dimensions[0], shape[0], fields)
     if len(shape) == 2:
-        return read_by_profile(variables, shape, modes)
+        return read_by_profile(variables, shape, fields)
     raise InputError(
-        f"{variables.path} is not a file of Argo profiles: {temperature.name} has the dimensions "
-        f"({', '.join(temperature.dimensions)}). Leave it out of truth.argo. {fields.WHERE_TO_GET}"
+        f"{variables.path} is not a file of Argo profiles: {measured.name} has the dimensions "
+        f"({', '.join(measured.dimensions)}). Leave it out of truth.argo. {WHERE_TO_GET}"
     )
 
 
-def _table(path: Path, modes: Collection[str]) -> ArgoFile | str:
+def _table(path: Path, fields: ArgoFields) -> ProfileFile | str:
     def found(columns: Sequence[Column]) -> dict[str, str]:
         return fields.locate({column.name for column in columns})
 
@@ -87,9 +87,9 @@ def _table(path: Path, modes: Collection[str]) -> ArgoFile | str:
         _refuse_headless([column.title for column in header.columns], path)
     if path.suffix.lower() == ".txt" and len(known) < _FEWEST_IN_TEXT:
         return OTHER
-    if not fields.holds_profiles(known):
-        return "no temperature" if "pressure" in known else OTHER
-    return read_table(header, modes)
+    if not holds_profiles(known):
+        return f"no {fields.quantity.name}" if "pressure" in known else OTHER
+    return read_table(header, fields)
 
 
 def _refuse_headless(cells: Sequence[str], path: Path) -> None:
@@ -107,5 +107,5 @@ def _refuse_argovis(path: Path) -> None:
         if b'"geolocation"' in file.read(4096):
             raise InputError(
                 f"{path} cannot serve as truth. Argovis JSON lacks the pressure error, and does not keep adjusted "
-                f"values apart from raw ones. {fields.WHERE_TO_GET}"
+                f"values apart from raw ones. {WHERE_TO_GET}"
             )

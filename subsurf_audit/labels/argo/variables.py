@@ -11,8 +11,8 @@ from subsurf_audit.formats.cf_time import decode_times
 from subsurf_audit.formats.netcdf import Contents
 from subsurf_audit.formats.tables import float_ids
 from subsurf_audit.formats.tables.dates import JULD_UNITS
-from subsurf_audit.labels.argo import fields
-from subsurf_audit.labels.argo.levels import NO_FLAG
+from subsurf_audit.labels.argo.fields import WHERE_TO_GET, ArgoFields
+from subsurf_audit.labels.levels import NO_FLAG
 from subsurf_contracts.errors import InputError
 
 _ALL = slice(None)
@@ -24,8 +24,8 @@ _TEXT_WIDTH = {"wmo": 64, "direction": 1, "mode": 1, "scheme": 4}
 class Variables:
     """A file's variables by lower-case name. Only declared fill values mask: ``valid_min`` would hide good levels."""
 
-    def __init__(self, path: Path, contents: Contents) -> None:
-        self.path = path
+    def __init__(self, path: Path, contents: Contents, fields: ArgoFields) -> None:
+        self.path, self._fields = path, fields
         self.attributes = contents.attributes
         self.named = {variable.name.lower(): variable for variable in contents.variables}
         self.found = fields.locate(self.named)
@@ -41,7 +41,7 @@ class Variables:
             text = self.text(name, _TEXT_WIDTH[field])
             return float_ids(text) if field == "wmo" and self.named[name].data.dtype != "S1" else text
         values, units = self._numbers(name, rows)
-        return fields.measured(values, field, units, self.path)
+        return self._fields.measured(values, field, units, self.path)
 
     def axes(self, name: str) -> tuple[str, ...]:
         """A variable's dimensions, without the one that counts the characters of a string."""
@@ -74,7 +74,7 @@ class Variables:
     def _numbers(self, name: str, rows: slice = _ALL) -> tuple[NDArray[Any], str | None]:
         stored, attributes = self._stored(name, rows), self.named[name].attributes()
         if stored.dtype.kind not in "iuf":
-            raise InputError(f"{self.path}: {name.upper()} holds text, not numbers. {fields.WHERE_TO_GET}")
+            raise InputError(f"{self.path}: {name.upper()} holds text, not numbers. {WHERE_TO_GET}")
         values: NDArray[Any] = stored.astype(np.float32 if stored.dtype.char == "f" else np.float64)
         for fill in ("_FillValue", "missing_value"):
             if isinstance(attributes.get(fill), np.number):

@@ -13,7 +13,6 @@ from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.labels import Labels
 from subsurf_audit.labels.land import Land
 from subsurf_audit.results.file import LAND, STORE_INDEX
-from subsurf_contracts import schemas
 
 
 def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool) -> None:
@@ -62,11 +61,9 @@ def _matched(labels: Labels, rows: pd.DataFrame, products: Mapping[str, FloatArr
     """Products are columns, so that a contrast needs no join. They go by number, as SQL names ignore case."""
     cells = rows["profile"].to_numpy(), np.searchsorted(labels.depths, rows["depth"].to_numpy())
     for number, values in enumerate(products.values()):
-        matchups = rows[["profile", "depth"]].assign(value=values[cells], finite=np.isfinite(values[cells]))
-        schemas.validate(schemas.MATCHUPS, matchups)
-        rows[f"finite_{number}"] = matchups["finite"]
+        rows[f"finite_{number}"] = np.isfinite(values[cells])
         if with_values:
-            rows[f"value_{number}"] = matchups["value"]
+            rows[f"value_{number}"] = values[cells]
     return rows
 
 

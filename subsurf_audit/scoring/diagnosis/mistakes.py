@@ -80,5 +80,5 @@ def _variants(levels: Levels, truth: Truth, depths: FloatArray) -> Iterator[_Var
 
 def _nearest(casts: Casts, depths: FloatArray) -> FloatArray:
     """The levels' own numbers, interpolated and rounded, point to the nearer one."""
-    number = bracket(casts._replace(temperature=np.arange(len(casts.depth), dtype=float)), depths).value
-    return np.asarray(np.append(casts.temperature, np.nan)[np.nan_to_num(number.round(), nan=-1).astype(int)])
+    number = bracket(casts._replace(value=np.arange(len(casts.depth), dtype=float)), depths).value
+    return np.asarray(np.append(casts.value, np.nan)[np.nan_to_num(number.round(), nan=-1).astype(int)])

@@ -1,4 +1,4 @@
-"""The level table: what every form of Argo file becomes, so that the rules for labels exist once."""
+"""The level table: what every file of profiles becomes, so that the rules for labels exist once."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,12 +17,12 @@ Arrays = dict[str, NDArray[Any]]
 
 
 class Readings(NamedTuple):
-    """Pressure in dbar and in-situ temperature in °C, NaN where absent, with their flags, -1 where absent."""
+    """Pressure in dbar and the quantity in its standard unit, NaN where absent, with their flags, -1 where absent."""
 
     pressure: NDArray[np.floating]
-    temperature: NDArray[np.floating]
+    value: NDArray[np.floating]
     pressure_flag: NDArray[np.int8]
-    temperature_flag: NDArray[np.int8]
+    value_flag: NDArray[np.int8]
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,13 @@ class Levels:
     pressure_error: NDArray[np.floating]
     """In dbar, NaN where not given."""
 
+    def table(self) -> pd.DataFrame:
+        """One row a level, without a copy: ``profile``, the raw and adjusted readings, and ``pressure_error``."""
+        columns = (self.profile, *self.raw, *self.adjusted, self.pressure_error)
+        return pd.DataFrame(dict(zip(("profile", *LEVEL_FIELDS), columns, strict=True)), copy=False)
 
-class ArgoFile(NamedTuple):
+
+class ProfileFile(NamedTuple):
     """An open file, whose levels are read only for the profiles that ask for them."""
 
     profiles: Arrays
@@ -62,7 +67,7 @@ def join(parts: Sequence[Arrays]) -> Arrays:
 
 
 def assemble(profiles: Arrays, parts: Sequence[tuple[IntArray, Arrays]]) -> Levels:
-    """The level table of ``profiles``, from the results of :attr:`ArgoFile.read` in the same order."""
+    """The level table of ``profiles``, from the results of :attr:`ProfileFile.read` in the same order."""
     counts = np.concatenate([count for count, _ in parts])
 
     def column(field: str) -> Any:

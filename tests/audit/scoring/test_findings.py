@@ -223,7 +223,7 @@ def test_a_truth_column_of_nearest_levels_is_recognised(folder):
         values = np.full((casts.profiles, len(study.depths)), np.nan)
         for profile in np.unique(casts.profile):
             own = casts.profile == profile
-            values[profile] = casts.temperature[own][np.abs(casts.depth[own][:, None] - study.depths).argmin(axis=0)]
+            values[profile] = casts.value[own][np.abs(casts.depth[own][:, None] - study.depths).argmin(axis=0)]
         return values
 
     made = build_labels(study, study.windows.test, extras={"nearest": nearest}).extras["nearest"]
