@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import subsurf_audit
-from subsurf_audit.harness import ledger
+from subsurf_audit.results import ledger
 from subsurf_audit.results.lock import Lock
 
 

@@ -15,7 +15,7 @@ from subsurf_contracts.base import Days
 
 pytest.importorskip("dask")
 
-EXAMPLE = Path(__file__).parents[2] / "examples/own_model.py"
+EXAMPLE = Path(__file__).parents[3] / "examples/own_model.py"
 fit, predict = (runpy.run_path(EXAMPLE)[name] for name in ("fit", "predict"))
 TIME = days("2019-12-01", "2020-03-31")
 WINDOWS = {
