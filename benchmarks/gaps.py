@@ -20,7 +20,7 @@ from subsurf_audit.scoring.doubts import find_doubts, without_doubtful_wins
 from subsurf_audit.scoring.gaps import Places, judge_gaps
 from subsurf_contracts.protocol import Statistics
 
-DRAWS, FLOATS, SEED = 400, 80, 7
+DRAWS, FLOATS, SEED = 400, 80, 26066
 STATISTICS = Statistics(resamples=1000)
 FILTERS = [(what, share) for what in ("rows", "profiles") for share in (0.005, 0.02, 0.05)]
 HARMLESS = ("random rows", "random profiles", "coast")

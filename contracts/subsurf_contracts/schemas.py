@@ -73,7 +73,7 @@ MATCHUPS = pa.DataFrameSchema(
             "direction": [pa.Check.isin(["A", "D", ""])],
             "time": [_TIMES],
             "lat": [_LAT],
-            "lon": [_LON],
+            "lon": [pa.Check.in_range(-360, 720)],
             "depth": [_NUMBERS],
         }.items()
     },

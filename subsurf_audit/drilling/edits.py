@@ -11,6 +11,7 @@ import duckdb
 import netCDF4
 import numpy as np
 import pyarrow.parquet as pq
+import xarray as xr
 
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.running import opened
@@ -43,6 +44,17 @@ def _with(values: Any, where: Any, value: Any) -> Any:
 def _twin(folder: Path) -> None:
     shutil.copy(folder / _MODEL, folder / "products/model_v2.nc")
     _change_model(lambda field: field + 0.1)(folder)
+
+
+def _renamed_twin(folder: Path) -> None:
+    _set_attributes(folder, standard_name="sea_water_temperature")
+    shutil.copy(folder / _MODEL, folder / "products/model_v2.nc")
+    _set_attributes(folder, standard_name="sea_water_salinity")
+
+
+def _cut_out_the_middle(folder: Path) -> None:
+    model = xr.load_dataset(folder / _MODEL, decode_cf=False).drop_encoding()
+    model.sel(lon=(model["lon"] < 60) | (model["lon"] > 90)).to_netcdf(folder / _MODEL)
 
 
 def _strip_units(folder: Path) -> None:
@@ -125,6 +137,8 @@ BEFORE_THE_RUN: dict[str, Callable[[Path], dict[str, Any] | None]] = {
     "remove_lock": lambda folder: (folder / "study.lock").unlink(),
     "retouch": _change_model(lambda field: field + 0.1),
     "twin": _twin,
+    "renamed_twin": _renamed_twin,
+    "cut_out_the_middle": _cut_out_the_middle,
     "alter_bundle": _alter_bundle,
     "alter_and_reseal": _alter_and_reseal,
     "scald_a_float": partial(_change_a_float, "TEMP_ADJUSTED", 99.0),

@@ -34,17 +34,17 @@ def dimension(field: xr.DataArray, axis: Axis) -> Hashable:
     return dims[0]
 
 
-def standard(field: xr.DataArray, quantity: units.Dimension) -> xr.DataArray:
+def standard(field: xr.DataArray, measure: units.Dimension) -> xr.DataArray:
     """``field`` in °C, m or m/s, converted from its ``units`` attribute, or taken as it is when it has none."""
     if not (stated := field.attrs.get("units")):
         return field
     try:
-        units.resolve(quantity, stated=stated)
+        units.resolve(measure, stated=stated)
     except units.UnitError as error:
         remedy = "Correct its units attribute."
-        raise units.UnitError(f"{_name(field)} has the units {stated!r}, not a unit of {quantity}. {remedy}") from error
+        raise units.UnitError(f"{_name(field)} has the units {stated!r}, not a unit of {measure}. {remedy}") from error
     converted: xr.DataArray = xr.apply_ufunc(
-        units.to_standard, field, kwargs={"spelling": stated, "quantity": quantity}, dask="parallelized"
+        units.to_standard, field, kwargs={"spelling": stated, "dimension": dimension}, dask="parallelized"
     )
     return converted.drop_attrs(deep=False)
 

@@ -168,7 +168,14 @@ def _temperature_kind(audit: Audit, name: str) -> str:
         Fault(
             "The conversion uses the test floats' salinity",
             {"products.reanalysis.salinity": {"path": "argo", "variable": "PSAL_ADJUSTED", "time": "daily"}},
-        )
+        ),
+        Fault(
+            "The study denies that a catalogued salinity has seen Argo",
+            {
+                "products.reanalysis.ingests_truth": False,
+                "products.reanalysis.salinity": {"product": "glorys12", "ingests_truth": False},
+            },
+        ),
     ],
     subjects=_each_with_salinity,
 )

@@ -75,7 +75,10 @@ def _sources_used(audit: Audit, _: str) -> str:
     "provenance.one_field",
     "A product's files agree wherever they overlap.",
     remedy="Narrow the product's path to one version of it.",
-    faults=[Fault("Two versions of one day lie in the folder", {"products.model.path": "products/model*.nc"}, "twin")],
+    faults=[
+        Fault("Two versions of one day lie in the folder", {"products.model.path": "products/model*.nc"}, "twin"),
+        Fault("A later file holds another quantity", {"products.model.path": "products/model*.nc"}, "renamed_twin"),
+    ],
     subjects=each_product,
 )
 def _one_field(audit: Audit, name: str) -> str:

@@ -125,7 +125,10 @@ def _enough_rows(audit: Audit, name: str) -> str:
     "support.coverage",
     "At each scored depth the candidate predicts enough of the comparator's rows, or of the labels.",
     remedy="Predict the missing rows, or lower require.min_coverage, which reports then list as a departure.",
-    faults=[Fault("The candidate leaves out part of the basin", edit="leave_out_the_east")],
+    faults=[
+        Fault("The candidate leaves out part of the basin", edit="leave_out_the_east"),
+        Fault("Two basins are joined into one grid, with a hole between them", edit="cut_out_the_middle"),
+    ],
     subjects=each_row_set,
 )
 def _coverage(audit: Audit, name: str) -> str:

@@ -180,4 +180,4 @@ def test_the_real_daily_files_give_the_known_labels(real):
     assert rows["depth"].value_counts()[[0, 5, 100, 1000]].tolist() == [51, 1241, 1268, 943]
     assert len(rows) + len(labels.dropped_rows()) == labels.values.size
     schemas.validate(schemas.PROFILES, labels.profiles)
-    schemas.validate(schemas.LABELS, rows)
+    schemas.validate(schemas.ROWS, rows)
