@@ -1,9 +1,13 @@
-"""A small study with analytic fields, whose harmonised values are known."""
+"""Small simulated studies with analytic fields, whose harmonised values are known."""
 
+import os
+
+import netCDF4
 import numpy as np
 import pandas as pd
 import tomlkit
 import xarray as xr
+from support.argo import Profile, lapse, write_gdac
 
 from subsurf_audit.drilling.trials import with_keys
 
@@ -42,3 +46,55 @@ def write_study(folder, keys=None, **fields):
             tables.setdefault("inputs", {})[name] = source
     (folder / "study.toml").write_text(tomlkit.dumps(with_keys(tables, keys or {})))
     return folder / "study.toml"
+
+
+def write_stored_inputs(folder):
+    """The simulated raw files that `stored/format-1/pipeline` was made from. Like that sample, they must never change.
+
+    Whole-number arithmetic gives the same values on any machine. Prepared fields know a file by its size and time, so
+    these are fixed too.
+    """
+    time, depth = days("2018-12-01", "2020-01-25"), np.array([0.0, 50, 100])
+    day, row, column = np.ogrid[: len(time), :5, :6]
+    land = np.where((row == 4) & (column == 5), np.nan, 0)
+
+    def wave(period, slope):
+        """A travelling zigzag between -1 and 1."""
+        return (np.abs((day + slope * row + column) % period - period // 2) * 256 // period - 64) / 64 + land
+
+    warmth = wave(22, 1)
+    inputs = {
+        "sst": (28 + warmth + wave(366, 0) / 2, "degC"),
+        "sss": (35 + wave(30, 2) / 4, "psu"),
+        "sea_level": ((warmth + wave(14, 3) / 4) / 8, "m"),
+        "current_u": (wave(18, 2) / 4, "m s-1"),
+        "current_v": (wave(26, -1) / 4, "m s-1"),
+        "wind_u": (3 + 4 * wave(10, 1), "m s-1"),
+        "wind_v": (4 * wave(12, -2), "m s-1"),
+    }
+    inputs["sst"][0][-3, :2, :2] = np.nan  # a cloud, which is filled from the day before
+    axes = {"time": np.arange(len(time)), "depth": depth, "lat": np.arange(10, 15), "lon": np.arange(60, 66)}
+    (folder / "raw").mkdir()
+    for name, (values, units) in inputs.items():
+        _write_classic(folder / f"raw/{name}.nc", values, units, axes, ("time", "lat", "lon"))
+    _write_classic(folder / "raw/target.nc", lapse(depth)[:, None, None] + warmth[:, None], "degC", axes, tuple(axes))
+    _write_classic(folder / "raw/bathymetry.nc", np.nan_to_num(land[0] - 4000, nan=90), "m", axes, ("lat", "lon"))
+    profiles = []
+    for at in [*range(31, len(time) - 25, 12), *range(len(time) - 25, len(time))]:
+        for number in range(4):
+            y, x = 1 + (at + number) % 2, 1 + (at // 2 + number) % 3
+            place = {"time": f"{time[at].date()}T06:00:00", "lat": 10.25 + y, "lon": 60.25 + x}
+            profiles.append(Profile(f"290000{number}", at, warmer_by=warmth[at, y, x] + (at % 5 - 2) / 8, **place))
+    write_gdac(folder / "raw/argo.nc", profiles)
+
+
+def _write_classic(file, values, units, axes, dims):
+    of_axes = {"time": "days since 2018-12-01", "depth": "m", "lat": "degrees_north", "lon": "degrees_east"}
+    with netCDF4.Dataset(file, "w", format="NETCDF3_CLASSIC") as dataset:
+        for name in dims:
+            dataset.createDimension(name, len(axes[name]))
+            dataset.createVariable(name, "f8", (name,)).units = of_axes[name]
+            dataset[name][:] = axes[name]
+        dataset.createVariable("field", "f4", dims).units = units
+        dataset["field"][:] = values
+    os.utime(file, (1_600_000_000, 1_600_000_000))
