@@ -10,30 +10,36 @@ import numpy as np
 
 from subsurf_audit.grids import Grid
 from subsurf_audit.results.file import digest_of, written_by_a_run
+from subsurf_audit.training.links import require_no_link
 from subsurf_audit.training.raw import Origin, open_origin
 from subsurf_contracts.base import Days
+from subsurf_contracts.errors import InputError
 from subsurf_contracts.paths import find, shown
 from subsurf_contracts.study import Study
 from subsurf_manifests.atomic import write_text
 
 _ALWAYS = [date.min.toordinal(), date.max.toordinal()]
+_CITATION = ".citation.txt"
+"""PO.DAAC's client ends a download by writing COLLECTION.citation.txt beside the data. Its other notes are hidden."""
 
 
 class Deliveries:
     """A source's files as they are now."""
 
     def __init__(self, study: Study, origin: Origin, index: Path) -> None:
-        self.files, self._origin = find(study, origin.source.path, key=origin.key), origin
+        self.files, self._origin, self._index = _data_files(study, origin), origin, index
         declared = origin.source.model_dump(mode="json", include={"variable", "time"})
         self._marks = [digest_of([declared, shown(study, file), _state(file)]) for file in self.files]
         stored = written_by_a_run(index) or {}
-        spans = dict(stored.get("files", {})) if stored.get("format") == 1 else {}
+        is_intact = stored.get("format") == 1 and stored.get("digest") == digest_of(stored.get("files"))
+        spans = dict(stored["files"]) if is_intact else {}
         self._fresh: Grid | None = None
         if new := {file: mark for file, mark in zip(self.files, self._marks, strict=True) if mark not in spans}:
             self._fresh = open_origin(origin, list(new))
             spans |= zip(new.values(), _spans(self._fresh), strict=True)
             kept = {mark: spans[mark] for mark in self._marks}
-            write_text(index, json.dumps({"format": 1, "generator": "subsurf-audit", "files": kept}))
+            content = {"format": 1, "generator": "subsurf-audit", "files": kept, "digest": digest_of(kept)}
+            write_text(require_no_link(index), json.dumps(content))
         self._fresh_parts = {file: at for at, file in enumerate(new)}
         self._first, self._last = np.array([spans[mark] for mark in self._marks]).T
 
@@ -67,8 +73,19 @@ class Deliveries:
         """Marks of those files, which change when one is rewritten."""
         return [self._marks[index] for index in self._indices(days)]
 
+    def forget(self) -> None:
+        """Have every file opened again, the next time that they are listed."""
+        require_no_link(self._index).unlink(missing_ok=True)
+
     def _indices(self, days: Days) -> list[int]:
         return list(np.flatnonzero((self._first <= days.last.toordinal()) & (self._last >= days.first.toordinal())))
+
+
+def _data_files(study: Study, origin: Origin) -> list[Path]:
+    found = find(study, origin.source.path, key=origin.key)
+    if files := [file for file in found if not file.name.endswith(_CITATION)]:
+        return files
+    raise InputError(f"{origin.key}: {found[0]} is a citation, and no data lies beside it. Download the files again.")
 
 
 def _state(file: Path) -> list[tuple[int, int]]:

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
+from zarr.storage import MemoryStore
 
 from subsurf_audit.scheduler import use_scheduler
 from subsurf_audit.training.nodes import checked_days, length, with_lead
 from subsurf_audit.training.raw import INPUTS, TARGET
+from subsurf_audit.training.shelves import restore_files
 from subsurf_audit.training.store import Store
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError, file_errors
@@ -24,7 +27,7 @@ class Prepared:
     folder: Path
     days: dict[str, Days]
     new_days: dict[str, int]
-    """How many days of each source this call harmonised. The others were up to date."""
+    """How many days of each source this call harmonised. The others were up to date and undamaged."""
     empty_days: dict[str, int]
     """How many have no value, even with gaps filled: no file has the day, or it has half of its stamps or fewer."""
     simulated: bool
@@ -45,7 +48,9 @@ def prepare(study: StudyLike, *, scheduler: str | None = None) -> Prepared:
         new_days = store.update(days)
     attrs = {"units": "m", "long_name": "mean depth of the water around the node"}
     seabed = xr.DataArray(store.seabed, store.nodes.coords(), ("lat", "lon"), name="bathymetry", attrs=attrs)
-    seabed.to_zarr(store.folder / "bathymetry.zarr", mode="w", consolidated=False)
+    files: dict[str, Any] = {}
+    seabed.to_zarr(MemoryStore(files), mode="w", consolidated=False)
+    restore_files(store.folder / "bathymetry.zarr", files)
     empty_days = {name: int((store.contents(name, span) == 0).sum()) for name, span in days.items()}
     return Prepared(store.folder, days, new_days, empty_days, store.simulated(days))
 

@@ -1,12 +1,14 @@
-"""The prepared fields. A day is harmonised when it is first needed, and again only if what shaped it has changed."""
+"""The prepared fields. A day is harmonised when it is first needed, and again only if it is stale or damaged."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
+from copy import copy
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from filelock import FileLock
@@ -20,9 +22,10 @@ from subsurf_audit.results.file import digest_of
 from subsurf_audit.training.bathymetry import seabed_on_nodes
 from subsurf_audit.training.deliveries import Deliveries
 from subsurf_audit.training.harmonising import Daily, harmonise
+from subsurf_audit.training.links import require_no_link, require_no_link_inside
 from subsurf_audit.training.nodes import Nodes, pieces, with_lead, within
 from subsurf_audit.training.raw import SALINITY, TARGET, Origin, Raw, open_origin, origins, read_raw
-from subsurf_audit.training.shelves import FORMAT, Marks, Shelf, as_mark, shelves
+from subsurf_audit.training.shelves import VALUES_VERSION, Damaged, Marks, Shelf, as_mark, shelves
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.study import Study
@@ -30,6 +33,11 @@ from subsurf_manifests import MANIFEST_NAME
 
 _MARKER = ".subsurf-audit"
 _UNSHAPING = {"path", "product", "latency_days", "ingests_truth", "uses_later_days"}
+_ROUNDING = 1e-4
+"""In a source's standard unit. A day may differ by this much when it is harmonised alone, or on another machine."""
+
+Stored = TypeVar("Stored")
+_Keyed = tuple[Shelf, Days, Marks]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +52,9 @@ class _Task:
 
     def run(self) -> None:
         # In a context of its own, so that no task draws a progress bar beside that of the whole.
-        Context().run(self._run)
+        self.shelf.write(self.days, Context().run(self.harmonised), self.keys)
 
-    def _run(self) -> None:
+    def harmonised(self) -> Daily:
         @cache
         def grid(name: str) -> Grid:
             origin, files = self.sources[name]
@@ -57,7 +65,11 @@ class _Task:
             return read_raw(origin, grid(name), days, self.nodes) if files else None
 
         origin = self.sources[self.shelf.name][0]
-        self.shelf.write(self.days, harmonise(origin, read, self.days, self.nodes), self.keys)
+        return harmonise(origin, read, self.days, self.nodes)
+
+    def is_as_stored(self) -> bool:
+        stored, fresh = self.shelf.read(self.days), self.harmonised()
+        return np.allclose(stored.values, fresh.values, rtol=0, atol=_ROUNDING, equal_nan=True)
 
 
 class Store:
@@ -65,15 +77,21 @@ class Store:
 
     def __init__(self, study: Study) -> None:
         self.study, self.nodes, self.origins = study, Nodes.of(study), origins(study)
-        self.folder = claim_folder(study) / "prepared"
+        self.folder = require_no_link(claim_folder(study) / "prepared")
         self._deliveries: dict[str, Deliveries] = {}
         self._current: dict[str, list[Days]] = {}
+        self._compared: set[str] = set()
         self._labels: dict[Days, Labels] = {}
+
+    def with_study(self, study: Study, seabed: Singles) -> "Store":
+        """The same sources and files under other windows, with a seabed that is known already."""
+        other = copy(self)
+        other.study, other.seabed = study, seabed
+        return other
 
     def daily(self, name: str, days: Days) -> Daily:
         """A source's harmonised fields."""
-        self.update({name: days})
-        years = [shelf.read(share, ages=name != TARGET) for shelf, share in shelves(self.folder, name, days)]
+        years = self._by_year(Shelf.read, name, days)
         ages = [year.age for year in years if year.age is not None]
         return Daily(np.concatenate([year.values for year in years]), np.concatenate(ages) if ages else None)
 
@@ -83,8 +101,7 @@ class Store:
 
     def contents(self, name: str, days: Days) -> Marks:
         """A mark of each day's values, which is 0 for a day that has none."""
-        self.update({name: days})
-        return np.concatenate([shelf.marks(share)[:, 1] for shelf, share in shelves(self.folder, name, days)])
+        return np.concatenate(self._by_year(Shelf.contents, name, days))
 
     def labels(self, days: Days) -> Labels:
         """The support-verified Argo labels."""
@@ -115,12 +132,12 @@ class Store:
 
     @file_errors()
     def update(self, wanted: dict[str, Days]) -> dict[str, int]:
-        """Harmonise those of each source's days that are absent or stale, and count them."""
+        """Harmonise those of each source's days that are absent, stale or damaged, and count them."""
         counts = dict.fromkeys(wanted, 0)
         due = {name: days for name, days in wanted.items() if not self._is_current(name, days)}
         if due:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / ".preparing"):
+            with FileLock(require_no_link(self.folder / ".preparing")):
                 tasks = [task for name, days in due.items() for task in self._tasks(name, days)]
                 for task in track(_done(tasks), "Harmonising", total=len(tasks)):
                     counts[task.shelf.name] += len(task.keys)
@@ -128,29 +145,74 @@ class Store:
             self._current.setdefault(name, []).append(days)
         return counts
 
+    def _by_year(self, read: Callable[[Shelf, Days], Stored], name: str, days: Days) -> list[Stored]:
+        def years() -> list[Stored]:
+            self.update({name: days})
+            return [read(shelf, share) for shelf, share in shelves(self.folder, name, days)]
+
+        try:
+            return years()
+        except Damaged:  # since this object last checked
+            self._current.pop(name, None)
+            return years()
+
     def _is_current(self, name: str, days: Days) -> bool:
         return any(done.first <= days.first and days.last <= done.last for done in self._current.get(name, ()))
 
-    def _tasks(self, name: str, days: Days) -> Iterator[_Task]:
-        used = {each: self.deliveries(each) for each in (name, SALINITY) if each == name or self._converts(name)}
-        origin = self.origins[name]
+    def _tasks(self, name: str, days: Days) -> list[_Task]:
+        """What is left to do. Stored days are trusted only if today's code makes the same of the first and the last."""
+        due, kept = self._due_and_kept(name, days)
+        if kept and name not in self._compared:
+            if not all(self._task(*each).is_as_stored() for each in (kept[0], kept[-1])):
+                self._forget(name)
+                due = self._due_and_kept(name, days)[0]
+            self._compared.add(name)
+        for shelf in {shelf for shelf, *_ in due}:
+            require_no_link_inside(shelf.path)
+        return [self._task(*each) for each in due]
+
+    def _due_and_kept(self, name: str, days: Days) -> tuple[list[_Keyed], list[_Keyed]]:
+        """In each chunk, the run of days to harmonise; and each day that is stored, current and undamaged."""
+        used, origin = self._used(name), self.origins[name]
         declared = [
             self.origins[each].source.model_dump(mode="json", exclude={*_UNSHAPING, "salinity"}) for each in used
         ]
-        settings, lead = digest_of([FORMAT, declared, self.nodes.step]), origin.max_gap_days
+        settings, lead = digest_of([VALUES_VERSION, declared, self.nodes.step]), origin.max_gap_days
+        due: list[_Keyed] = []
+        kept: list[_Keyed] = []
         for shelf, share in shelves(self.folder, name, days):
-            shelf.create(origin, self.nodes, simulated=self.simulated(used))
-            shaping = ([each.marks(with_lead(day, lead)) for each in used.values()] for day in pieces(share, 1))
+            shelf.restore(origin, self.nodes, simulated=self.simulated(used))
+            single = list(pieces(share, 1))
+            shaping = ([each.marks(with_lead(day, lead)) for each in used.values()] for day in single)
             keys = np.array([as_mark(digest_of([settings, marks])) for marks in shaping], dtype=np.uint64)
-            stale = [share.first + timedelta(int(at)) for at in np.flatnonzero(keys != shelf.marks(share)[:, 0])]
-            for chunk in shelf.chunks():
+            is_current = keys == shelf.checked_keys(share)
+            kept += [(shelf, single[at], keys[at : at + 1]) for at in np.flatnonzero(is_current)]
+            stale = [single[at].first for at in np.flatnonzero(~is_current)]
+            for chunk in shelf.chunks(share):
                 if own := [day for day in stale if chunk.first <= day <= chunk.last]:
                     span = Days(own[0], own[-1])
-                    sources = {each: (self.origins[each], used[each].opened(with_lead(span, lead))) for each in used}
-                    yield _Task(shelf, span, keys[within(span, share)], sources, self.nodes)
+                    due.append((shelf, span, keys[within(span, share)]))
+        return due, kept
 
-    def _converts(self, name: str) -> bool:
-        return name == TARGET and SALINITY in self.origins
+    def _task(self, shelf: Shelf, days: Days, keys: Marks) -> _Task:
+        read = with_lead(days, self.origins[shelf.name].max_gap_days)
+        sources = {each: (self.origins[each], files.opened(read)) for each, files in self._used(shelf.name).items()}
+        return _Task(shelf, days, keys, sources, self.nodes)
+
+    def _forget(self, name: str) -> None:
+        """Clear every year of a source, and what is remembered of the days that its files serve."""
+        for each in self._used(name):
+            self._deliveries.pop(each).forget()
+        for store in (self.folder / name).glob("[0-9][0-9][0-9][0-9].zarr"):
+            day = date(int(store.stem), 1, 1)
+            for shelf, _ in shelves(self.folder, name, Days(day, day)):
+                shelf.clear(shelf.year)
+        self._current.pop(name, None)
+
+    def _used(self, name: str) -> dict[str, Deliveries]:
+        """The files of a source, and of the salinity that converts it."""
+        names = (name, SALINITY) if name == TARGET and SALINITY in self.origins else (name,)
+        return {each: self.deliveries(each) for each in names}
 
     def _known_sea(self) -> np.ndarray:
         """Nodes at which an ocean input has a value: they tell elevation from depth where the file does not."""
@@ -165,7 +227,7 @@ class Store:
 
 def claim_folder(study: Study) -> Path:
     """The study's training folder. One that already holds other files is the user's, and is left alone."""
-    folder = study.file.parent / study.training.folder
+    folder = require_no_link(study.file.parent / study.training.folder)
     names = [entry.name for entry in folder.iterdir()] if folder.exists() else []
     if _MARKER not in names:
         if (study.file.parent / MANIFEST_NAME).exists() and folder.resolve().is_relative_to(

@@ -1,3 +1,5 @@
+import json
+import shutil
 import sys
 import threading
 from datetime import date
@@ -14,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.training import LAT, LON, days, grid, write_study
 
 from subsurf_audit import ContractError, InputError
-from subsurf_audit.training import Nodes, open_data, prepare
+from subsurf_audit.training import Nodes, harmonising, open_data, prepare
 from subsurf_audit.training.harmonising import fill_gaps
 from subsurf_audit.training.regridding import regrid
 from subsurf_audit.training.shelves import Shelf
@@ -140,6 +142,7 @@ def test_a_cluster_does_the_work_and_gives_the_same_fields(tmp_path, monkeypatch
     with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         monkeypatch.setattr("subsurf_audit.training.store.harmonise", None)  # only the workers can harmonise now
         assert prepare(study, scheduler=cluster.scheduler_address).new_days == {"sst": 35}
+    monkeypatch.undo()
     assert_allclose(surface(study)[:, 0, 0], RAMP[6:, 0, 0], rtol=1e-6)
 
 
@@ -235,3 +238,138 @@ def test_days_may_be_given_as_people_hold_them_and_others_are_refused(tmp_path):
     }.items():
         with pytest.raises(InputError, match=words):
             data.on(*span)
+
+
+def _in_json(old, new):
+    return lambda file: file.write_text(file.read_text().replace(old, new))
+
+
+def _flip(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) * 3 // 4] ^= 1
+    file.write_bytes(content)
+
+
+DAMAGE = {
+    "lost": lambda file: file.unlink(),
+    "emptied": lambda file: file.write_bytes(b""),
+    "cut": lambda file: file.write_bytes(file.read_bytes()[: file.stat().st_size // 2]),
+    "flipped": _flip,
+}
+METADATA_EDITS = [
+    ("sst/2020.zarr/sst/zarr.json", _in_json('"degC"', '"K"')),
+    ("sst/2020.zarr/sst/zarr.json", _in_json('"little"', '"big"')),
+    ("sst/2020.zarr/sst_age/zarr.json", _in_json('"fill_value": 0', '"fill_value": 3')),
+    ("sst/2020.zarr/time/zarr.json", _in_json("2020-01-01", "2020-01-02")),
+    ("sst/2020.zarr/zarr.json", lambda file: file.write_text("{}")),
+    ("sst/2020.zarr/zarr.json", lambda file: file.write_text("[]")),
+    ("sst/2020.zarr/sst/c/0/0/0", lambda file: shutil.copy(file.parents[2] / "1/0/0", file)),
+    ("sst/2020.zarr/sst_age", shutil.rmtree),
+    ("sst/2020.zarr/sst_marks", shutil.rmtree),
+    (".sst.json", _in_json(str(date(2020, 2, 10).toordinal()), str(date(2020, 2, 3).toordinal()))),
+]
+
+
+@pytest.fixture
+def prepared(tmp_path):
+    """A prepared study whose test window opens on a filled gap, so that its ages matter too."""
+    noise = np.random.default_rng(0).uniform(20, 30, (len(TIME), len(LAT), len(LON)))
+    study = write_study(tmp_path, sst=grid(noise, TIME).drop_sel(time=days("2020-02-01", "2020-02-02")))
+    prepare(study)
+    return study
+
+
+def served(data):
+    return xr.concat([data["test"].surface(history=history)["sst"] for history in (25, 0)], "time")
+
+
+def as_xarray_sees_it(study):
+    stores = sorted((study.parent / "training/prepared").rglob("*.zarr"))
+    return [xr.load_dataset(store, engine="zarr", consolidated=False) for store in stores]
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_prepare_repairs_damage_to_any_file_of_the_store(prepared, damage):
+    folder, usual = prepared.parent / "training/prepared", as_xarray_sees_it(prepared)
+    chunks = [f"sst/*/{array}/c/**/0" for array in ("sst", "sst_age", "sst_marks", "sst_age_marks", "lat")]
+    for pattern in (*chunks, "sst/*/*/zarr.json", "sst/*/zarr.json", ".sst.json", "bathymetry.zarr/**/*"):
+        files = [file for file in folder.glob(pattern) if file.is_file()]
+        assert files, pattern
+        for file in files:
+            DAMAGE[damage](file)
+        assert prepare(prepared).empty_days == {"sst": 0}, pattern
+        for found, expected in zip(as_xarray_sees_it(prepared), usual, strict=True):
+            xr.testing.assert_identical(found, expected)
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_read_repairs_damage_even_after_the_days_were_checked(prepared, damage):
+    data = open_data(prepared)
+    usual = served(data)
+    assert usual[-10:-8].isnull().all()
+    for name in ("sst/c/1/0/0", "sst_age/c/0/0/0", "sst_age/c/1/0/0", "sst_marks/c/1/0", "sst/zarr.json"):
+        DAMAGE[damage](prepared.parent / "training/prepared/sst/2020.zarr" / name)
+        xr.testing.assert_identical(served(data), usual)
+
+
+def test_edits_that_still_decode_never_give_a_wrong_value(prepared):
+    usual, seen = served(open_data(prepared)), as_xarray_sees_it(prepared)[-1]
+    for name, edit in METADATA_EDITS:
+        edit(prepared.parent / "training/prepared" / name)
+        xr.testing.assert_identical(served(open_data(prepared)), usual)
+        xr.testing.assert_identical(as_xarray_sees_it(prepared)[-1], seen)
+
+
+def test_only_the_damaged_chunk_is_harmonised_again(prepared):
+    (prepared.parent / "training/prepared/sst/2020.zarr/sst/c/1/0/0").unlink()
+    assert [prepare(prepared).new_days["sst"] for _ in range(2)] == [9, 0]
+
+
+def test_days_are_harmonised_again_once_the_code_makes_something_else_of_them(prepared, monkeypatch):
+    usual = surface(prepared)
+    monkeypatch.setattr(harmonising, "regrid", lambda *arguments: regrid(*arguments) + 0.5)
+    assert [prepare(prepared).new_days["sst"] for _ in range(2)] == [35, 0]
+    assert_allclose(surface(prepared), usual + 0.5, rtol=1e-6)
+
+
+def test_files_that_a_user_put_among_the_prepared_ones_survive(prepared):
+    notes = [prepared.parent / f"training/prepared/{store}.zarr/notes.txt" for store in ("sst/2020", "bathymetry")]
+    for note in notes:
+        note.write_text("mine")
+    prepared.write_text(prepared.read_text().replace("resolution = 1", "resolution = 0.5"))
+    assert prepare(prepared).new_days == {"sst": 35}
+    assert [note.read_text() for note in notes] == ["mine"] * 2
+
+
+def test_a_store_of_the_user_s_own_is_left_alone(prepared):
+    store = prepared.parent / "training/prepared/sst/2020.zarr"
+    xr.Dataset({"sst": ("x", [1.0])}).to_zarr(store, mode="w", consolidated=False)
+    with pytest.raises(InputError, match="was not written by `audit prepare`"):
+        prepare(prepared)
+    assert json.loads((store / "sst/zarr.json").read_text())["shape"] == [1]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["", *(f"prepared/{name}" for name in ("", "sst", "sst/2020.zarr", "sst/2020.zarr/sst/c", "bathymetry.zarr"))],
+)
+def test_nothing_is_prepared_through_a_link(prepared, name):
+    link, elsewhere = prepared.parent / "training" / name, prepared.parent / "elsewhere"
+    link.rename(elsewhere)
+    link.symlink_to(elsewhere)
+    before = {file: file.read_bytes() for file in elsewhere.rglob("*") if file.is_file()}
+    prepared.write_text(prepared.read_text().replace("resolution = 1", "resolution = 0.5"))
+    with pytest.raises(InputError, match=f"{link.name} is a link to"):
+        prepare(prepared)
+    assert {file: file.read_bytes() for file in elsewhere.rglob("*") if file.is_file()} == before
+
+
+@pytest.mark.parametrize("path", ["sst", "sst/*"])
+def test_the_notes_that_the_podaac_client_leaves_are_no_data(tmp_path, path):
+    study = write_study(tmp_path, {"inputs.sst.path": path}, sst=grid(RAMP, TIME))
+    for name in ("OSCAR_L4_OC_FINAL_V2.0.citation.txt", ".update__OSCAR_L4_OC_FINAL_V2.0", ".harmony"):
+        (tmp_path / "sst" / name).write_text("A note.")
+    assert prepare(study).new_days == {"sst": 35}
+    (tmp_path / "sst/a.nc").unlink()
+    with pytest.raises(InputError, match="is a citation, and no data lies beside it"):
+        prepare(study)
