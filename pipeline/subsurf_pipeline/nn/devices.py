@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
@@ -82,12 +83,21 @@ def has_bfloat16(device: torch.device) -> bool:
 @contextmanager
 def tuned(cells: int) -> Iterator[None]:
     """Settings for batches of so many grid cells. On CUDA: the fastest convolutions, and float32 that is float32."""
-    cudnn = torch.backends.cudnn
-    before, threads = (cudnn.benchmark, cudnn.allow_tf32), torch.get_num_threads()
+    # Only ``fp32_precision`` is touched. torch raises on reading the older ``allow_tf32`` once a caller has set it.
+    backends: Any = torch.backends
+    convolutions = backends.cudnn.conv, backends.mkldnn.conv
+    benchmark, threads = backends.cudnn.benchmark, torch.get_num_threads()
+    precisions = [each.fp32_precision for each in convolutions]
     torch.set_num_threads(1 if cells < _WORTH_THREADS else threads)
-    cudnn.benchmark, cudnn.allow_tf32 = True, False
+    backends.cudnn.benchmark = True
+    for each in convolutions:
+        each.fp32_precision = "ieee"
     try:
         yield
     finally:
-        cudnn.benchmark, cudnn.allow_tf32 = before
+        for each, precision in zip(convolutions, precisions, strict=True):
+            each.fp32_precision = "none"  # it follows the general setting again, if that is where its value came from
+            if each.fp32_precision != precision:
+                each.fp32_precision = precision
+        backends.cudnn.benchmark = benchmark
         torch.set_num_threads(threads)
