@@ -16,6 +16,7 @@ from subsurf_audit.labels import Labels
 from subsurf_audit.progress import track
 from subsurf_audit.statistics.metrics import depth_errors
 from subsurf_audit.training import TrainingData, open_data
+from subsurf_audit.training.links import require_no_link
 from subsurf_audit.training.nodes import each_day
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
@@ -23,11 +24,14 @@ from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_files
 from subsurf_pipeline import record
-from subsurf_pipeline.bundle import require_replaceable, trained_statistics, write_bundle
+from subsurf_pipeline.behaviour import Comparison
+from subsurf_pipeline.bundle import trained_statistics, write_bundle
 from subsurf_pipeline.gates import judge, unless_refused
+from subsurf_pipeline.gates.predicting import SAME_BEHAVIOUR
 from subsurf_pipeline.gates.sealed import BEFORE_BLENDING, Recorded
 from subsurf_pipeline.members import load_member
 from subsurf_pipeline.nn.devices import team_of
+from subsurf_pipeline.ownership import own_bundle
 from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
 from subsurf_pipeline.record import TrainingRecord, Weights
 from subsurf_pipeline.school import trained_weights
@@ -68,11 +72,14 @@ def blend(study: StudyLike, *, device: str | None = None) -> Blended:
 
     The weights are fitted on the blend window, read from ``blend.weights``, or equal if the study has no ``[blend]``.
     Raises :class:`~subsurf_pipeline.gates.Refusal` if the study has changed, or a member has seen the blend window.
+    Raises ``InputError`` if anything but this study's own unchanged bundle is in the bundle's place.
     """
     study = load_study(study)
-    require_replaceable(record.bundle_folder(study))
+    own_bundle(study)  # refuses anything else before the long work
+    require_no_link(record.training_folder(study))
     trained = record.read(TrainingRecord, record.training_folder(study) / record.RECORD, _TRAIN_FIRST)
     unless_refused(judge(BEFORE_BLENDING, Recorded(study, trained)))
+    unless_refused(judge([SAME_BEHAVIOUR], Comparison(study, trained)))
     if clashes := window_clashes(study.windows):
         raise ContractError(f"The window {'; '.join(clashes)}. End each window before the next begins.")
     sealed: dict[str, Any] = {"blend_declared": record.blend_declared(study)}

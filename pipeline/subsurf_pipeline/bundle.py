@@ -1,24 +1,31 @@
 """The production bundle: weights, statistics, the study and the record, sealed together."""
 
+import os
 import shutil
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import tomlkit
 import torch
 
-from subsurf_audit.results.file import written_by_a_run
+from subsurf_audit.results.model import Outcome
+from subsurf_audit.training.links import require_no_link
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.pipeline import Member
 from subsurf_contracts.study import Study
 from subsurf_manifests import seal
 from subsurf_manifests.atomic import write_text
 from subsurf_pipeline import receipts, record
+from subsurf_pipeline.behaviour import Comparison
 from subsurf_pipeline.gates import judge, unless_refused
+from subsurf_pipeline.gates.predicting import SAME_BEHAVIOUR
 from subsurf_pipeline.gates.sealed import BEFORE_PREDICTING, Recorded
 from subsurf_pipeline.members import load_member
 from subsurf_pipeline.nn.devices import has_bfloat16
+from subsurf_pipeline.ownership import own_bundle
+from subsurf_pipeline.receipts import BundleReceipt
 from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
 from subsurf_pipeline.record import TrainingRecord, Weights
 from subsurf_pipeline.school import trained_weights
@@ -33,15 +40,18 @@ class Bundle:
     folder: Path
     digest: str
     record: TrainingRecord
+    evidence: list[Outcome]
+    """That the running code behaves as the training's did."""
 
     @classmethod
     def open(cls, study: Study) -> "Bundle":
-        """Raises ``ContractError`` if a file has changed, or the study has."""
+        """Raises ``ContractError`` if a file has changed, or the study has, or the code's behaviour has."""
         trained, digest = record.sealed(study)
         if not study.members:
             raise InputError(f"{study.file} declares no members. Start from the copy of the study in the bundle.")
         unless_refused(judge(BEFORE_PREDICTING, Recorded(study, trained)))
-        return cls(study, record.bundle_folder(study), digest, trained)
+        evidence = unless_refused(judge([SAME_BEHAVIOUR], Comparison(study, trained)))
+        return cls(study, record.bundle_folder(study), digest, trained, evidence)
 
     def member(self, name: str) -> Member:
         """A member's declaration."""
@@ -69,7 +79,6 @@ class Bundle:
 def write_bundle(study: Study, trained: TrainingRecord, weights: Weights) -> str:
     """Seal a training into the study's bundle, and return its digest. An earlier one moves to the training folder."""
     folder, training = record.bundle_folder(study), record.training_folder(study)
-    require_replaceable(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".bundling-", dir=folder.parent) as scratch:
         new = Path(scratch) / "bundle"
@@ -77,12 +86,18 @@ def write_bundle(study: Study, trained: TrainingRecord, weights: Weights) -> str
         shutil.copy(trained_statistics(training, trained), new)
         for name, member in trained.members.items():
             shutil.copy(trained_weights(training, name, member), new / record.weights_name(name))
-        write_text(new / "study.toml", _as_toml(study))
+        write_text(new / record.STUDY, _as_toml(study))
         record.write(weights, new / record.BLEND)
         record.write(trained.model_copy(update={"blend": receipts.digest(new / record.BLEND)}), new / record.RECORD)
         digest = seal(new).digest
-        if folder.exists() and any(folder.iterdir()):
-            shutil.move(folder, _set_aside(training, folder))
+        earlier, known = own_bundle(study), receipts.read(study, BundleReceipt)
+        for receipt in (earlier, BundleReceipt.of(study, trained, digest)):
+            if receipt and receipt not in known:
+                receipts.add(study, receipt)
+        if earlier and earlier.sealed == digest:
+            return digest
+        if earlier:
+            _set_aside(training, folder, earlier.sealed)
         new.replace(folder)
     return digest
 
@@ -90,23 +105,16 @@ def write_bundle(study: Study, trained: TrainingRecord, weights: Weights) -> str
 def trained_statistics(training: Path, trained: TrainingRecord) -> Path:
     """The file of the training's statistics, if it is still what the members were trained on."""
     if receipts.digest(file := training / record.STATISTICS) != trained.statistics:
-        raise ContractError(f"{file} is not what the members were trained on. Train again.")
+        raise ContractError(f"{file} is not what the members were trained on. Move it, and train again.")
     return file
 
 
-def require_replaceable(folder: Path) -> None:
-    """Only an empty folder, or a bundle that ``audit blend`` made, gives way to a new bundle."""
-    is_bundle = (written_by_a_run(folder / record.RECORD) or {}).get("blend_declared")
-    if folder.exists() and not (folder.is_dir() and (is_bundle or not any(folder.iterdir()))):
-        raise InputError(f"{folder} was not made by `audit blend`, so it is left alone. Move it, or set bundle.path.")
-
-
-def _set_aside(training: Path, bundle: Path) -> Path:
-    """A place named for all that the bundle holds now, so that only an identical copy is ever replaced."""
-    place = training / "earlier-bundles" / receipts.digest(bundle)[:12]
-    shutil.rmtree(place, ignore_errors=True)
-    place.parent.mkdir(exist_ok=True)
-    return place
+def _set_aside(training: Path, bundle: Path, digest: str) -> None:
+    """Move a bundle among the earlier ones. A copy that is there already is never replaced: it may have been edited."""
+    names = chain([digest[:12]], (f"{digest[:12]}-{number}" for number in count(2)))
+    earlier = require_no_link(training / "earlier-bundles")
+    earlier.mkdir(exist_ok=True)
+    shutil.move(bundle, next(earlier / name for name in names if not os.path.lexists(earlier / name)))
 
 
 def _as_toml(study: Study) -> str:

@@ -1,7 +1,11 @@
 """Training curves and maps."""
 
 from collections.abc import Mapping
+from hashlib import sha256
+from io import BytesIO
+from itertools import chain, count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,7 +14,13 @@ import xarray as xr
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
 from subsurf_manifests.atomic import replacing
-from subsurf_pipeline.record import require_outside_bundle
+from subsurf_pipeline import receipts
+from subsurf_pipeline.ownership import is_free_or_own, require_own_file
+from subsurf_pipeline.receipts import PictureReceipt
+from subsurf_pipeline.record import training_folder
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _CURVES = {
     "loss": "Training loss",
@@ -22,13 +32,19 @@ _FORMATS = (".png", ".svg", ".pdf")
 
 
 def require_picture(study: Study, file: Path) -> None:
-    """Refuse a name that is not a picture's, before any long work."""
+    """Refuse a name that is not a picture's, or a file that may not be replaced, before any long work."""
     if file.suffix.lower() not in _FORMATS:
         raise InputError(f"{file} is not the name of a picture. End it in {', '.join(_FORMATS)}.")
-    require_outside_bundle(study, file)
+    require_own_file(study, file, "--maps")
 
 
-def draw_curves(curves: Mapping[str, Path], file: Path, *, simulated: bool) -> None:
+def curves_file(study: Study) -> Path:
+    """``curves.png`` in the training folder or, if that is not this study's to replace, ``curves-2.png``, and so on."""
+    names = chain(["curves.png"], (f"curves-{number}.png" for number in count(2)))
+    return next(file for name in names if is_free_or_own(study, file := training_folder(study) / name))
+
+
+def draw_curves(study: Study, curves: Mapping[str, Path], *, simulated: bool) -> None:
     """One panel for each logged quantity, and one colour for each member."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
@@ -43,12 +59,13 @@ def draw_curves(curves: Mapping[str, Path], file: Path, *, simulated: bool) -> N
         axes.set(title=title, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside right upper")
-    figure.suptitle("Training curves" + ", on simulated data" * simulated)
-    with replacing(file) as partial:
-        figure.savefig(partial, dpi=110)
+    figure.suptitle("Training curves, on simulated data" if simulated else "Training curves")
+    picture = _receipted(study, figure, ".png")  # first, so that an identical picture is known for ours
+    with replacing(curves_file(study)) as partial:
+        partial.write_bytes(picture)
 
 
-def draw_maps(fields: Mapping[str, xr.DataArray], file: Path, *, title: str) -> None:
+def draw_maps(study: Study, fields: Mapping[str, xr.DataArray], file: Path, *, title: str) -> None:
     """One map for each field (lat, lon). Land and missing values are grey."""
     from matplotlib.figure import Figure
 
@@ -69,5 +86,15 @@ def draw_maps(fields: Mapping[str, xr.DataArray], file: Path, *, title: str) -> 
         figure.colorbar(mesh, label=unit if unit not in ("1", "1e-3") else "", ticks=ticks, shrink=0.85)
         axes.set(title=name, facecolor="0.8", aspect="equal", xlabel="°E", ylabel="°N")
     figure.suptitle(title)
+    picture = _receipted(study, figure, file.suffix)
+    require_picture(study, file)
     with replacing(file) as partial:
-        figure.savefig(partial, dpi=110)
+        partial.write_bytes(picture)
+
+
+def _receipted(study: Study, figure: "Figure", suffix: str) -> bytes:
+    """The content of a figure's file, once the study has a receipt for it."""
+    picture = BytesIO()
+    figure.savefig(picture, format=suffix.lower().removeprefix("."), dpi=110)
+    receipts.add(study, PictureReceipt(picture=sha256(picture.getvalue()).hexdigest()))
+    return picture.getvalue()

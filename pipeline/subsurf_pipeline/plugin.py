@@ -23,9 +23,9 @@ COMMANDS = {
 
 def requirements() -> "list[Requirement]":
     """What an audit requires of a study that declares members."""
-    from subsurf_pipeline.gates.sealed import REQUIREMENTS
+    from subsurf_pipeline.gates import products, sealed
 
-    return list(REQUIREMENTS)
+    return [*sealed.REQUIREMENTS, *products.REQUIREMENTS]
 
 
 def notices(study: "Study") -> list[str]:

@@ -16,13 +16,17 @@ from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_contracts.study import Study
-from subsurf_pipeline import conventions, receipts, record
+from subsurf_pipeline import conventions, receipts
 from subsurf_pipeline.bundle import Bundle
 from subsurf_pipeline.embedding import embedding_of, spatial_member
 from subsurf_pipeline.figures import draw_maps, require_picture
+from subsurf_pipeline.gates import judge, unless_refused
+from subsurf_pipeline.gates.predicting import EXPERIMENTS
 from subsurf_pipeline.hazards import HazardFields
 from subsurf_pipeline.nn.devices import team_of
 from subsurf_pipeline.nn.networks import EMBEDDING
+from subsurf_pipeline.receipts import Receipt
+from subsurf_pipeline.sealed_experiments import SealedExperiments
 from subsurf_pipeline.writing import require_replaceable, written
 
 
@@ -56,7 +60,8 @@ def predict(
 
     ``days`` is a window's name, ``"latest"``, a day, or the first and last day. The blend's test window goes to the
     candidate's path unless ``out`` is given. ``maps`` names a picture of the last day. Raises ``ContractError`` if the
-    bundle does not verify, a day is later than the sources' latencies allow ``today``, or its history is incomplete.
+    bundle does not verify, a day is later than the sources' latencies allow ``today``, its history is incomplete, or
+    an experiment on the sealed weights fails.
     """
     study = load_study(study)
     path = Path(out) if out is not None else _candidate_path(study, is_usual=days == "test" and member is None)
@@ -84,13 +89,14 @@ def predict(
             yield conventions.described(fields).assign_attrs(attrs)
 
     with written(runs(), path) as partial:
-        # The receipt comes first: one without its file is harmless, and a file without one could never be replaced.
-        code = record.code_digest()
-        receipts.add(
-            study, receipts.Receipt(digest=receipts.digest(partial), bundle=bundle.digest, code=code, member=member)
-        )
+        # Only now, so that a lacking input is reported as such, and not as an experiment that shows nothing.
+        experiments = unless_refused(judge(EXPERIMENTS, SealedExperiments(bundle, member, store, span.first)))
+        require_replaceable(study, path)  # again, since a file may have been saved there meanwhile
+        evidence = (*bundle.evidence, *experiments)
+        receipt = Receipt(digest=receipts.digest(partial), bundle=bundle.digest, member=member, evidence=evidence)
+        receipts.add(study, receipt)
     if maps is not None:
-        draw_maps(conventions.maps_of(last[0]), Path(maps), title=f"{attrs['title']}, {span.last}")
+        draw_maps(study, conventions.maps_of(last[0]), Path(maps), title=f"{attrs['title']}, {span.last}")
     return Predicted(path, span, bundle.digest, simulated)
 
 

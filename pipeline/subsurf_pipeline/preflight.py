@@ -17,6 +17,7 @@ from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Study
+from subsurf_pipeline.behaviour import Behaviour
 from subsurf_pipeline.experiments import Experiments
 from subsurf_pipeline.features import LEAD
 from subsurf_pipeline.nn.devices import Team
@@ -34,6 +35,7 @@ class Preflight(Experiments):
     def __init__(self, study: Study, scratch: Path, team: Team, *, compiled: bool = False) -> None:
         super().__init__(Store(study), scratch)
         self.data, self._team, self._compiled = TrainingData(self.store), team, compiled
+        self.behaviour = Behaviour(study)
         self._outcomes: dict[str, ContractError | None] = {}
 
     @stage
@@ -45,7 +47,8 @@ class Preflight(Experiments):
     @stage
     def school(self) -> School:
         """What trains the members."""
-        return School(self.data, self.statistics(), training_folder(self.study), self._team, self._compiled)
+        folder = training_folder(self.study)
+        return School(self.data, self.statistics(), folder, self._team, self._compiled, self.behaviour.in_training)
 
     def require_sources(self) -> None:
         for name in (*self.data.inputs, TARGET):

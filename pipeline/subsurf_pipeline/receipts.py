@@ -1,45 +1,87 @@
-"""Receipts: one JSON line beside the study for each file that ``audit predict`` wrote, tying it to its bundle."""
+"""Receipts: one JSON line beside the study for each prediction, bundle and picture that the pipeline wrote for it."""
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import ValidationError
 
 from subsurf_audit.results.file import digest_of
+from subsurf_audit.results.model import Outcome
 from subsurf_audit.results.scores import Record
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_files
+from subsurf_pipeline.record import OMITTED_IF_NONE, TrainingRecord, bundle_path
+
+SUFFIX = ".receipts.jsonl"
+Kind = TypeVar("Kind", bound=Record)
 
 
 class Receipt(Record):
-    """SHA-256 digests of a predicted file, and of the bundle and the code that made it."""
+    """SHA-256 digests of a predicted file and of the bundle that made it, and what was proved as it was written."""
 
     format: Literal[1] = 1
     digest: str
     bundle: str
-    code: str
     member: str | None
     """``None`` for the blend."""
+    evidence: tuple[Outcome, ...] = ()
+    code: Annotated[str | None, OMITTED_IF_NONE] = None
+    """Version 0.1.0 gave a digest of its source files in place of evidence."""
+
+
+class BundleReceipt(Record):
+    """A bundle that ``blend`` sealed for this study."""
+
+    format: Literal[1] = 1
+    sealed: str
+    """Its digest."""
+    path: str
+    members: dict[str, str]
+    """For each member, a digest of its weights and of all that shaped them."""
+    code: Annotated[str | None, OMITTED_IF_NONE] = None
+    """As in the bundle's record."""
+
+    @classmethod
+    def of(cls, study: Study, trained: TrainingRecord, digest: str) -> "BundleReceipt":
+        """The receipt of a bundle at the study's ``bundle.path``."""
+        members = {name: digest_of([each.key, each.weights]) for name, each in trained.members.items()}
+        return cls(sealed=digest, path=bundle_path(study), members=members, code=trained.code)
+
+
+class PictureReceipt(Record):
+    """A picture that was drawn for this study."""
+
+    format: Literal[1] = 1
+    picture: str
+    """Its digest."""
 
 
 def file_of(study: Study) -> Path:
     """Where the study's receipts are."""
-    return study.file.with_suffix(".receipts.jsonl")
+    return study.file.with_suffix(SUFFIX)
 
 
-def add(study: Study, receipt: Receipt) -> None:
-    """Append a receipt, on a line of its own even after one that a crash has torn."""
+def add(study: Study, receipt: Record) -> None:
+    """Append a receipt, on a line of its own even after one that a crash has torn.
+
+    Add it before its file appears: a receipt without a file is harmless, and a file without one is never replaced.
+    """
     with file_of(study).open("ab", buffering=0) as file:
         file.write(b"\n" + receipt.model_dump_json().encode())
 
 
-def read(study: Study) -> list[Receipt]:
-    """Every whole receipt, oldest first."""
+def read(study: Study, kind: type[Kind]) -> list[Kind]:
+    """Every whole receipt of one kind, oldest first."""
+    return read_file(file_of(study), kind)
+
+
+def read_file(file: Path, kind: type[Kind]) -> list[Kind]:
+    """The receipts of one kind in any study's file."""
     found = []
-    for line in file_of(study).read_bytes().splitlines() if file_of(study).exists() else ():
+    for line in file.read_bytes().splitlines() if file.exists() else ():
         with suppress(ValidationError):
-            found.append(Receipt.model_validate_json(line))
+            found.append(kind.model_validate_json(line))
     return found
 
 

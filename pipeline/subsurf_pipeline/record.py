@@ -1,15 +1,12 @@
 """The record of a training: what was declared, what was proved, and what each member saw. It imports nothing heavy."""
 
-from collections.abc import Iterable
 from datetime import date
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
 from subsurf_audit.harness.requirement import listed
-from subsurf_audit.results.file import digest_of
 from subsurf_audit.results.model import Outcome
 from subsurf_audit.results.scores import Record
 from subsurf_contracts.base import Days
@@ -17,15 +14,21 @@ from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.loading import flatten
 from subsurf_contracts.pipeline import Name
 from subsurf_contracts.study import Study
-from subsurf_manifests import digest_files, verify
+from subsurf_manifests import verify
 from subsurf_manifests.atomic import write_text
 
 RECORD = "record.json"
 STATISTICS = "statistics.safetensors"
 BLEND = "blend.json"
+STUDY = "study.toml"
 HARMLESS_SHIFT = 0.001
 """°C. Prediction is in bfloat16 only for a member whose J14 it was measured to move by less than this."""
 
+OMITTED_IF_NONE = Field(exclude_if=lambda value: value is None)
+"""For a key that some versions write and others do not, so that a record which is stored again keeps its digest."""
+
+Answers = dict[str, list[float]]
+"""What some code makes of each part of the reference case."""
 Stored = TypeVar("Stored", bound=Record)
 _WHERE_AND_WHEN: dict[str, Any] = {"path": True, "latency_days": True}
 
@@ -76,8 +79,10 @@ class TrainingRecord(Record):
     generator: Literal["subsurf-audit"] = "subsurf-audit"
     simulated: bool
     declared: dict[str, Any]
-    code: str
-    """The digest of the code that the experiments ran on."""
+    answers: Annotated[Answers | None, OMITTED_IF_NONE] = None
+    """How the training's code predicted the reference case."""
+    code: Annotated[str | None, OMITTED_IF_NONE] = None
+    """Version 0.1.0 gave a digest of its source files in place of answers."""
     evidence: list[Outcome]
     statistics: str
     """The digest of the climatologies and scales."""
@@ -88,6 +93,12 @@ class TrainingRecord(Record):
     blend_fitted_on: Days | None = None
     blend_file: str | None = None
     """The digest of the locked weights, if any were read."""
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The digest of each file that makes up the model, by its name in a bundle."""
+        members = {weights_name(name): member.weights for name, member in self.members.items()}
+        return members | {STATISTICS: self.statistics, BLEND: str(self.blend)}
 
     @property
     def fitted_on(self) -> Days:
@@ -122,25 +133,6 @@ def blend_declared(study: Study) -> dict[str, Any]:
     return flatten({"blend": {**table, "members": list(study.blended)}}) | window
 
 
-def code_digest() -> str:
-    """A digest of the code that harmonises, trains and predicts."""
-    return digest_of(
-        [_source("subsurf_pipeline", ["**/*"]), _source("subsurf_audit", ["training/*", "grids/*", "physics/*"])]
-    )
-
-
-def learning_digest() -> str:
-    """A digest of the code between the prepared fields and a member's weights."""
-    modules = ["nn/*", "climatology", "derived", "features", "members", "school", "supervision"]
-    return digest_of(_source("subsurf_pipeline", modules))
-
-
-def _source(package: str, modules: Iterable[str]) -> dict[str, str]:
-    root = Path(str(files(package)))
-    digests = digest_files(file for pattern in modules for file in root.glob(f"{pattern}.py"))
-    return {file.relative_to(root).as_posix(): digest for file, digest in digests.items()}
-
-
 def weights_name(member: str) -> str:
     """Where a bundle holds a member's weights."""
     return f"members/{member}.safetensors"
@@ -151,15 +143,19 @@ def training_folder(study: Study) -> Path:
     return study.file.parent / study.training.folder
 
 
+def member_folder(folder: Path, name: str, key: str) -> Path:
+    """A member's files. The key is in the name, so a changed declaration never overwrites an earlier result."""
+    return folder / "members" / f"{name}-{key[:12]}"
+
+
+def bundle_path(study: Study) -> str:
+    """The bundle's folder, as the study gives it."""
+    return study.bundle.path if study.bundle else "bundle"
+
+
 def bundle_folder(study: Study) -> Path:
     """Where the study's bundle is, or will be."""
-    return study.file.parent / (study.bundle.path if study.bundle else "bundle")
-
-
-def require_outside_bundle(study: Study, path: Path) -> None:
-    """Refuse to write there."""
-    if path.resolve().is_relative_to(bundle_folder(study).resolve()):
-        raise InputError(f"{path} is inside the bundle, and writing it would break the seal. Choose another place.")
+    return study.file.parent / bundle_path(study)
 
 
 def sealed(study: Study) -> tuple[TrainingRecord, str]:
@@ -172,13 +168,11 @@ def sealed(study: Study) -> tuple[TrainingRecord, str]:
         raise ContractError(f"The bundle {folder} does not verify: {listed(result.problems)}")
     if RECORD not in result.manifest.files:
         raise ContractError(f"The bundle {folder} has no {RECORD}, so `audit blend` did not make it")
-    trained = read(TrainingRecord, folder / RECORD, "Make the bundle again with `audit blend`.")
-    recorded = {weights_name(name): member.weights for name, member in trained.members.items()}
-    recorded |= {STATISTICS: trained.statistics, BLEND: str(trained.blend)}
-    if altered := [name for name, digest in recorded.items() if result.manifest.files.get(name) != digest]:
+    trained = read(TrainingRecord, folder / RECORD, "Move the bundle, and make it again with `audit blend`.")
+    if altered := [name for name, digest in trained.files.items() if result.manifest.files.get(name) != digest]:
         raise ContractError(
             f"The bundle {folder} was sealed again after a change to {listed(altered)}, so its record is of another "
-            "model. Make it again with `audit blend`"
+            "model. Move it, and make it again with `audit blend`"
         )
     return trained, result.digest
 

@@ -14,6 +14,7 @@ import torch
 from subsurf_audit.labels import Labels
 from subsurf_audit.results.file import digest_of
 from subsurf_audit.training import TrainingData
+from subsurf_audit.training.links import require_no_link, require_no_link_inside
 from subsurf_audit.training.nodes import with_lead
 from subsurf_audit.training.raw import TARGET
 from subsurf_contracts.errors import ContractError
@@ -29,7 +30,7 @@ from subsurf_pipeline.nn.inference import forward_of, scores
 from subsurf_pipeline.nn.losses import Examples
 from subsurf_pipeline.nn.networks import Ensemble
 from subsurf_pipeline.nn.stepping import Stepper
-from subsurf_pipeline.record import Seen, Trained
+from subsurf_pipeline.record import Seen, Trained, member_folder
 from subsurf_pipeline.statistics import Statistics
 from subsurf_pipeline.supervision import examples_of, profiles_of
 
@@ -37,11 +38,6 @@ WINDOWS = ("fit", "stop")
 WEIGHTS = "weights.safetensors"
 CURVE = "curve.csv"
 OnEpoch = Callable[[str, Epoch], object]
-
-
-def member_folder(folder: Path, name: str, key: str) -> Path:
-    """A member's files. The key is in the name, so a changed declaration never overwrites an earlier result."""
-    return folder / "members" / f"{name}-{key[:12]}"
 
 
 def trained_weights(folder: Path, name: str, trained: Trained) -> Path:
@@ -67,6 +63,8 @@ class School:
     folder: Path
     team: Team = field(default_factory=Team)
     compiled: bool = False
+    behaviour: Callable[[Member], str] = lambda _: "not measured"
+    """Names how the code trains a member. It is needed where the folder outlives the process."""
 
     @cached_property
     def features(self) -> dict[str, Features]:
@@ -89,7 +87,7 @@ class School:
         study, fields = self.data.study, self.data.fields
         spans = {window: study.windows[window] for window in WINDOWS}
         return {
-            "code": record.learning_digest(),
+            "code": self.behaviour(member),
             "member": member.model_dump(mode="json"),
             "study": [channel_names(study), study.scored_depths, study.training.min_cover, study.training.precision],
             "windows": [str(days) for days in spans.values()],
@@ -111,6 +109,7 @@ class School:
             trained = record.read(Trained, folder / record.RECORD, f"Remove {folder} to train {name} again.")
             return load_member(study, member, self.statistics, trained_weights(self.folder, name, trained)), trained
 
+        require_no_link_inside(require_no_link(folder, below=self.folder))
         examples = dict(self.examples)
         for window, each in labels.items():
             argo = profiles_of(own[window], each, self.statistics, self.team.device)
@@ -132,8 +131,8 @@ class School:
                 file.write_bytes(weights)
             _write_curves(curves, folder / CURVE)
             record.write(trained, folder / record.RECORD)
-            for checkpoint in folder.glob("checkpoint-*.pt"):
-                checkpoint.unlink()
+            for index in range(len(curves)):
+                _checkpoint(folder, index).unlink()
         return ensemble, trained
 
     def _fit(
@@ -154,7 +153,7 @@ class School:
                 mixed=self.mixed,
                 compiled=self.compiled,
             )
-            where: dict[str, Any] = {"checkpoint": folder / f"checkpoint-{index}.pt", "title": f"Training {title}"}
+            where: dict[str, Any] = {"checkpoint": _checkpoint(folder, index), "title": f"Training {title}"}
             curves.append(
                 fit(
                     stepper, examples["stop"], member, seed=(member.seed, index), on_epoch=partial(show, title), **where
@@ -171,6 +170,10 @@ class School:
 
         exact = score(False)
         return {"stop_score": exact, "bfloat16_shift": score(True) - exact if has_bfloat16(self.team.device) else None}
+
+
+def _checkpoint(folder: Path, network: int) -> Path:
+    return folder / f"checkpoint-{network}.pt"
 
 
 def _digest(labels: Labels) -> str:

@@ -8,20 +8,20 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock, Timeout
 
 from subsurf_audit.results.model import Outcome
+from subsurf_audit.training.links import require_no_link
 from subsurf_audit.training.store import claim_folder
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_contracts.study import Study
-from subsurf_pipeline import record
+from subsurf_pipeline import receipts, record
 from subsurf_pipeline.figures import draw_curves
 from subsurf_pipeline.gates import judge, unless_refused
 from subsurf_pipeline.gates.training import REQUIREMENTS
 from subsurf_pipeline.nn.devices import joined, team_of
+from subsurf_pipeline.ownership import clear_last_training
 from subsurf_pipeline.preflight import Preflight
-from subsurf_pipeline.record import TrainingRecord
-from subsurf_pipeline.school import CURVE, WINDOWS, OnEpoch, member_folder
-
-CURVES = "curves.png"
+from subsurf_pipeline.record import TrainingRecord, member_folder
+from subsurf_pipeline.school import CURVE, WINDOWS, OnEpoch
 
 
 @file_errors()
@@ -41,6 +41,7 @@ def train(
     """
     study, team = load_study(study), team_of(device)
     _require_declared(study)
+    require_no_link(receipts.file_of(study))
     folder = claim_folder(study)
     with ExitStack() as stack:
         if team.rank == 0:
@@ -61,19 +62,19 @@ def _train_members(preflight: Preflight, evidence: list[Outcome], on_epoch: OnEp
     trained = TrainingRecord(
         simulated=preflight.store.simulated(preflight.store.origins),
         declared=record.declared(study),
-        code=record.code_digest(),
+        answers=preflight.behaviour.in_prediction,
         evidence=evidence,
         statistics=school.statistics.digest,
         members={name: school.train(name, member, on_epoch)[1] for name, member in study.members.items()},
     )
     if school.team.rank == 0:
         school.statistics.save(folder / record.STATISTICS)
+        record.write(trained, folder / record.RECORD)
         curves = {
             name: member_folder(folder, name, each.key) / CURVE for name, each in trained.members.items() if each.epochs
         }
         if curves:
-            draw_curves(curves, folder / CURVES, simulated=trained.simulated)
-        record.write(trained, folder / record.RECORD)
+            draw_curves(study, curves, simulated=trained.simulated)
     return trained
 
 
@@ -93,7 +94,7 @@ def _require_declared(study: Study) -> None:
 def _claim(folder: Path, stack: ExitStack) -> None:
     """One training at a time, and no earlier record left to stand in for one that is refused or killed."""
     try:
-        stack.enter_context(FileLock(folder / ".training", timeout=0))
+        stack.enter_context(FileLock(require_no_link(folder / ".training"), timeout=0))
     except Timeout as error:
         raise InputError(f"Another training is running in {folder}. Wait for it, or set training.folder.") from error
-    (folder / record.RECORD).unlink(missing_ok=True)
+    clear_last_training(folder)

@@ -13,19 +13,14 @@ import xarray as xr
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
 from subsurf_manifests.atomic import replacing
-from subsurf_pipeline import receipts, record
+from subsurf_pipeline.ownership import require_own_file
 
 
 def require_replaceable(study: Study, path: Path) -> None:
     """Only an unchanged file that ``predict`` wrote gives way to a new one."""
     if path.suffix.lower() not in (".nc", ".nc4", ".zarr"):
         raise InputError(f"{path} is not the name of a NetCDF file or a Zarr store. End it in .nc or .zarr.")
-    record.require_outside_bundle(study, path)
-    if path.exists() and receipts.digest(path) not in {receipt.digest for receipt in receipts.read(study)}:
-        raise InputError(
-            f"{path} was not written by `audit predict` for this study, or has changed since, so it is left alone. "
-            "Move it, or choose another --out."
-        )
+    require_own_file(study, path, "--out")
 
 
 @contextmanager

@@ -3,6 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 from support.studies import Folder
+from support.training import copy_stored_training
 
 collect_ignore_glob = [] if find_spec("torch") else ["test_*.py"]
 
@@ -56,3 +57,9 @@ def school(trained, tmp_path_factory):
 
     statistics = Statistics.load(trained.parent / "bundle/statistics.safetensors")
     return School(open_data(trained), statistics, tmp_path_factory.mktemp("school"))
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A very small simulated study as version 0.1.0 left it: trained, blended, and predicted with a rival."""
+    return Folder(copy_stored_training(tmp_path / "released"))

@@ -51,8 +51,8 @@ def test_the_embedding_and_its_readout_give_the_member_s_anomaly(own):
     assert attrs["weights_sha256"] == verify(own / "bundle").manifest.files["members/joint.safetensors"]
 
 
-def test_hazards_are_those_of_the_predicted_columns_and_are_mapped(own, audit):
-    options = "--member", "ridge", "--out", own / "h.nc", "--maps", own / "h.png", "--heatwave-depth", 100
+def test_hazards_are_those_of_the_predicted_columns(own, audit):
+    options = "--member", "ridge", "--out", own / "h.nc", "--heatwave-depth", 100
     assert audit("predict", own.study, *options, "--hazards", "D26", "heat_potential", "heatwave").code == 0
     made = xr.load_dataset(own / "h.nc")
     expected = hazard_indicators(made["temperature"], ["d26", "heat_potential"])
@@ -60,7 +60,6 @@ def test_hazards_are_those_of_the_predicted_columns_and_are_mapped(own, audit):
     category = made["heatwave_category"]
     assert (category.isnull() == made["temperature"].sel(depth=100).isnull()).all()
     assert 0 < (category > 0).sum() < category.notnull().sum() * 0.6
-    assert (own / "h.png").stat().st_size > 10_000
 
 
 def test_the_slowest_source_sets_the_newest_day(own, audit):

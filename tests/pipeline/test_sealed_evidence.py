@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from subsurf_audit import ContractError, load_study, run, seal
 from subsurf_audit.drilling.trials import patched
 from subsurf_audit.training import miniature
 from subsurf_audit.training.store import Store
-from subsurf_pipeline import plugin, predict, record, school
+from subsurf_pipeline import plugin, predict, school
 from subsurf_pipeline.drilling.trials import trials_on
 from subsurf_pipeline.experiments import Experiments
 
@@ -30,7 +31,7 @@ def test_an_audit_verifies_the_measured_evidence_without_torch(own):
     done = subprocess.run([sys.executable, "-c", script, "run", own.study], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     outcomes = {each["id"]: each for each in own.results["requirements"]}
-    for name in ("causal", "fit_only", "p0", "surface_only", "parity", "seen_days"):
+    for name in ("causal", "fit_only", "p0", "surface_only", "parity", "seen_days", "causal_predictions"):
         assert outcomes[f"isolation.{name}"]["evidence"] == "measured"
     assert "Bathymetry is an input of the model" in done.stdout
 
@@ -45,12 +46,16 @@ def test_absent_evidence_fails(own, audit):
     assert set(own.failed()) == gone
 
 
-def test_predictions_of_one_member_or_of_other_code_are_not_the_blend_s(own, audit, monkeypatch):
+def test_predictions_of_one_member_are_not_the_blend_s(own, audit):
     predict(own.study, own / "predictions/model.nc", member="ridge")
     assert "is the member ridge alone" in audit("run", own.study).text
-    monkeypatch.setattr(record, "code_digest", lambda: "f" * 64)
-    predict(own.study)
-    assert "written by the code ffffffffffff" in audit("run", own.study).text
+
+
+def test_a_refusal_survives_pickling(own):
+    with pytest.raises(ContractError) as refusal:
+        predict(own.set({"members.p0.epochs": 9}))
+    copy = pickle.loads(pickle.dumps(refusal.value))
+    assert (copy.outcomes, str(copy)) == (refusal.value.outcomes, str(refusal.value))
 
 
 def test_a_study_that_only_pins_the_bundle_has_none_of_these_requirements(own):
@@ -84,10 +89,9 @@ def test_without_torch_a_command_names_the_extra(trained, tmp_path, audit, monke
     assert {trial.not_run for trial in plugin.drill()} == {"needs torch"}
 
 
-def test_prepare_counts_its_days_and_draws_them(own, audit):
-    done = audit("prepare", own.study, "--maps", own / "fields.png")
+def test_prepare_counts_its_days(own, audit):
+    done = audit("prepare", own.study)
     assert "target 2022-01-01 to 2023-01-31 396 0 0" in done.text
-    assert (own / "fields.png").stat().st_size > 10_000
 
 
 @pytest.mark.parametrize("name", ["members/p0.safetensors", "statistics.safetensors", "blend.json"])

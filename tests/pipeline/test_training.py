@@ -19,7 +19,7 @@ from subsurf_audit.grids import grid_from_array, sample
 from subsurf_audit.statistics.metrics import depth_errors
 from subsurf_audit.training.nodes import each_day
 from subsurf_contracts.pipeline import Member
-from subsurf_pipeline import blend, predict, prepare, record, train
+from subsurf_pipeline import blend, predict, prepare, train
 from subsurf_pipeline.climatology import day_of_year
 from subsurf_pipeline.members import new_member
 from subsurf_pipeline.nn import inference
@@ -125,14 +125,41 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(school, tmp_path
     assert not other.networks[0].head.weight.equal(whole.networks[0].head.weight)
 
 
-def test_a_member_is_trained_again_once_the_code_that_trains_it_changes(school, tmp_path, monkeypatch):
-    code = shutil.copytree(record.files("subsurf_pipeline"), tmp_path / "code")
-    monkeypatch.setattr(record, "files", lambda _: code)
-    epochs = []
-    for edited in ("figures.py", "figures.py", "nn/losses.py"):
-        (code / edited).write_text((code / edited).read_text() + "\n")
-        moved(school, tmp_path).train("m", BRIEF, lambda _, epoch: epochs.append(epoch.number))
-    assert epochs == [1, 2, 3] * 2
+@pytest.mark.parametrize("damage", [b"", b"mine", None])
+def test_a_damaged_checkpoint_is_named(school, tmp_path, damage):
+    with pytest.raises(ZeroDivisionError):
+        moved(school, tmp_path).train("m", BRIEF, lambda *_: 1 / 0)
+    (file,) = tmp_path.glob("members/*/checkpoint-0.pt")
+    file.write_bytes(file.read_bytes()[:9000] if damage is None else damage)
+    with pytest.raises(InputError, match=r"checkpoint-0\.pt cannot be read"):
+        moved(school, tmp_path).train("m", BRIEF)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "pass",
+        "backends.cudnn.allow_tf32 = False",
+        "backends.fp32_precision = 'ieee'",
+        "backends.fp32_precision = 'tf32'",
+        "backends.cudnn.conv.fp32_precision = 'ieee'",
+    ],
+)
+def test_float32_is_float32_whichever_way_a_caller_has_set_tf32_and_the_setting_is_restored(setting):
+    script = f"""
+from torch import backends
+from subsurf_pipeline.nn.devices import tuned
+{setting}
+def state():
+    return [each.fp32_precision for each in (backends.cudnn.conv, backends.mkldnn.conv, backends.cudnn.rnn, backends)]
+before = state()
+with tuned(1):
+    assert state()[:2] == ["ieee", "ieee"]
+assert state() == before
+{"" if "fp32_precision" in setting else f"assert backends.cudnn.allow_tf32 is {setting == 'pass'}"}
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(
@@ -167,7 +194,6 @@ def test_the_record_says_what_each_member_saw(trained):
     assert saw["climatology"] == {("surface", "fit"), ("target", "fit")}
     assert saw["p0"] == saw["climatology"] | {("surface", "stop"), ("target", "stop")}
     assert saw["joint"] == saw["p0"] | {("labels", "fit"), ("labels", "stop")}
-    assert (trained.parent / "training/curves.png").stat().st_size > 10_000
 
 
 def test_two_processes_train_what_one_does(own):

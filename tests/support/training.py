@@ -1,6 +1,8 @@
 """Small simulated studies with analytic fields, whose harmonised values are known."""
 
 import os
+import shutil
+from pathlib import Path
 
 import netCDF4
 import numpy as np
@@ -45,6 +47,13 @@ def write_study(folder, keys=None, **fields):
         elif name not in ("bathymetry", "salinity"):
             tables.setdefault("inputs", {})[name] = source
     (folder / "study.toml").write_text(tomlkit.dumps(with_keys(tables, keys or {})))
+    return folder / "study.toml"
+
+
+def copy_stored_training(folder):
+    """The training that version 0.1.0 stored, with its raw files. Returns its study."""
+    shutil.copytree(Path(__file__).parents[1] / "stored/format-1/pipeline", folder)
+    write_stored_inputs(folder)
     return folder / "study.toml"
 
 

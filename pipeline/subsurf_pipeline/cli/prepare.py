@@ -48,6 +48,6 @@ def main(arguments: Namespace) -> int:
     if arguments.maps:
         day = arguments.day or next(iter(study.windows.declared().values())).first
         title = f"{'Simulated' if prepared.simulated else 'Harmonised'} fields, {day}"
-        draw_maps(fields_on(study, day), arguments.maps, title=title)
+        draw_maps(study, fields_on(study, day), arguments.maps, title=title)
     say(screen, f"Written: {', '.join(map(str, filter(None, [prepared.folder, arguments.maps])))}")
     return 0

@@ -20,6 +20,7 @@ def main(arguments: Namespace) -> int:
     from subsurf_audit.cli.terminal import console, say, show_gates, table
     from subsurf_contracts.loading import load_study
     from subsurf_pipeline import train
+    from subsurf_pipeline.figures import curves_file
     from subsurf_pipeline.record import training_folder
 
     study, screen = load_study(arguments.study), console()
@@ -44,6 +45,8 @@ def main(arguments: Namespace) -> int:
     ]
     say(screen, f"\nOn the stop window{', simulated' * trained.simulated}: J14 in °C, not for publication", "bold")
     screen.print(table(("member", "kind", "lineage", "parameters", "epoch", "J14", "in bfloat16"), rows, left=range(3)))
+    if any(each.epochs for each in trained.members.values()):
+        say(screen, f"The curves are drawn in {curves_file(study)}.")
     say(screen, f"Written: {training_folder(study)}. Next: audit blend {arguments.study}")
     return 0
 

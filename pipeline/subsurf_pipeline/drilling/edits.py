@@ -1,6 +1,7 @@
 """The named edits of the pipeline's faults: mistakes in its code, put in for one trial, and changes to its files."""
 
 import json
+import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -9,13 +10,16 @@ from typing import Any
 from unittest.mock import patch
 
 import netCDF4
+import tomlkit
 
+from subsurf_audit.drilling.trials import with_keys
 from subsurf_audit.training import TrainingData, Window, harmonising, miniature
 from subsurf_audit.training.nodes import within
 from subsurf_contracts.base import Days
 from subsurf_manifests import seal
-from subsurf_pipeline import features, record
+from subsurf_pipeline import blend, features, predict, record, train
 from subsurf_pipeline.climatology import day_of_year
+from subsurf_pipeline.nn.history import History
 from subsurf_pipeline.reconstruction import Reconstruction
 from subsurf_pipeline.school import School
 
@@ -55,6 +59,16 @@ def _read_target(right: Any, model: Reconstruction, data: TrainingData, days: Da
     return right(model, data, days)
 
 
+def _peek_at_target(right: Any, model: Reconstruction, data: TrainingData, days: Days) -> Any:
+    if data.study.target:
+        data["stop"].target()
+    return right(model, data, days)
+
+
+def _newest_frame_first(right: Any, history: History, days: Any) -> Any:
+    return right(replace(history, frames=history.frames.flip(2)), days)
+
+
 def _anomaly_curl(right: Any, model: Reconstruction, *arguments: Any) -> Any:
     def derive(derive: Any, name: str, surface: Any) -> Any:
         day = day_of_year(surface["time"].to_numpy())
@@ -90,9 +104,32 @@ def _retune(folder: Path) -> None:
     seal(folder / "bundle")
 
 
-def _retouch(folder: Path) -> None:
-    with netCDF4.Dataset(folder / "predictions/model.nc", "r+") as dataset:
+def _retouch(folder: Path, name: str = "model") -> None:
+    with netCDF4.Dataset(folder / f"predictions/{name}.nc", "r+") as dataset:
         dataset["temperature"][:] -= 0.05
+
+
+def _set(folder: Path, keys: dict[str, Any]) -> Path:
+    study = folder / "study.toml"
+    study.write_text(tomlkit.dumps(with_keys(tomllib.loads(study.read_text(encoding="utf-8")), keys)), encoding="utf-8")
+    return study
+
+
+def _add_rival(folder: Path, name: str, member: str) -> None:
+    rival = {"role": "comparator", "path": f"predictions/{name}.nc", "temperature": "in_situ", "time": "daily"}
+    predict(_set(folder, {f"products.{name}": rival}), folder / rival["path"], member=member, device="cpu")
+
+
+def _stale_rival(folder: Path) -> None:
+    _add_rival(folder, "p0", "p0")
+    study = _set(folder, {"members.p0.seed": 7})
+    for command in (train, blend, predict):
+        command(study, device="cpu")
+
+
+def _retouched_rival(folder: Path) -> None:
+    _add_rival(folder, "p0", "p0")
+    _retouch(folder, "p0")
 
 
 TO_THE_CODE: dict[str, Edit] = {
@@ -100,6 +137,8 @@ TO_THE_CODE: dict[str, Edit] = {
     "fit_on_later_days": _instead(Window, "parts", _fit_on_later_days),
     "argo_in_p0": _instead(School, "train", _argo_in_p0),
     "read_target_at_inference": _instead(Reconstruction, "features", _read_target),
+    "peek_at_target": _instead(Reconstruction, "features", _peek_at_target),
+    "newest_frame_first": _instead(History, "packed", _newest_frame_first),
     "anomaly_curl": _instead(Reconstruction, "features", _anomaly_curl),
     "key_without_climatology": _instead(School, "shaping", _without_climatology),
 }
@@ -108,5 +147,8 @@ TO_THE_FILES: dict[str, Callable[[Path], None]] = {
     "reseal": _reseal,
     "retune": _retune,
     "retouch": _retouch,
+    "stale_rival": _stale_rival,
+    "retouched_rival": _retouched_rival,
+    "misnamed_rival": lambda folder: _add_rival(folder, "p0", "joint"),
     "lock_other_weights": lambda folder: _write_other_weights(folder, "locked.json"),
 }

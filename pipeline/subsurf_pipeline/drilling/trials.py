@@ -13,9 +13,12 @@ from subsurf_audit.progress import track
 from subsurf_audit.results.model import Outcome
 from subsurf_contracts.loading import load_study
 from subsurf_pipeline import absent_libraries
-from subsurf_pipeline.gates import judge, sealed, training
+from subsurf_pipeline.gates import Refusal, judge, predicting, products, sealed, training
 
-_FAULTS = [(each, fault) for each in (*training.REQUIREMENTS, *sealed.OF_THE_BUNDLE) for fault in each.faults]
+_OF_AN_AUDIT = [*sealed.OF_THE_BUNDLE, *products.OF_THE_FILES]
+_FAULTS = [
+    (each, fault) for each in (*training.REQUIREMENTS, *predicting.REQUIREMENTS, *_OF_AN_AUDIT) for fault in each.faults
+]
 _CONTROL = "Control: a model is trained, blended and audited"
 _TABLES = """\
 [members.joint]
@@ -68,7 +71,7 @@ def trials() -> Iterator[Trial]:
 
 
 def trials_on(clean: Path, scratch: Path) -> Iterator[Trial]:
-    """The faults of training are put to training's own checks, and those of the bundle to an audit's."""
+    """The faults of training and predicting are put to their own checks, and those of the files to an audit's."""
     with opened(load_study(clean), "test") as audit:
         yield Trial(_CONTROL, None, tuple(gated(audit, locked=False).requirements))
     for requirement, fault in track(_FAULTS, "Planting faults in the pipeline", total=len(_FAULTS)):
@@ -78,15 +81,22 @@ def trials_on(clean: Path, scratch: Path) -> Iterator[Trial]:
 
 
 def _try(requirement: Requirement, fault: Fault, file: Path) -> list[Outcome]:
+    from subsurf_pipeline import predict
     from subsurf_pipeline.drilling.edits import TO_THE_CODE, TO_THE_FILES
     from subsurf_pipeline.nn.devices import Team
     from subsurf_pipeline.preflight import Preflight
 
-    study = patched(file, fault.patch)
-    if requirement in sealed.OF_THE_BUNDLE:
+    if requirement in _OF_AN_AUDIT:
         if fault.edit:
             TO_THE_FILES[fault.edit](file.parent)
-        with opened(study, "test") as audit:
-            return judge(sealed.REQUIREMENTS, audit)
+        with opened(patched(file, fault.patch), "test") as audit:
+            return judge([*sealed.REQUIREMENTS, *products.REQUIREMENTS], audit)
+    study = patched(file, fault.patch)
     with TO_THE_CODE[fault.edit]() if fault.edit else nullcontext():
-        return judge([requirement], Preflight(study, file.parent / "probes", Team()))
+        if requirement in training.REQUIREMENTS:
+            return judge([requirement], Preflight(study, file.parent / "probes", Team()))
+        try:
+            predict(study, device="cpu")
+        except Refusal as refusal:
+            return refusal.outcomes
+        return []

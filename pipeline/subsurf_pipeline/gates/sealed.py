@@ -17,15 +17,14 @@ from subsurf_audit.harness.requirement import (
 )
 from subsurf_audit.harness.stage import stage
 from subsurf_contracts.errors import ContractError, InputError
-from subsurf_contracts.paths import shown
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_files
-from subsurf_pipeline import receipts, record
+from subsurf_pipeline import record
 from subsurf_pipeline.gates import training
 from subsurf_pipeline.record import TrainingRecord
 
 REQUIREMENTS = Requirements()
-_TRAINED = when(lambda study: study.members)
+IF_TRAINED = when(lambda study: study.members)
 
 
 @dataclass
@@ -37,7 +36,8 @@ class Recorded:
 
 
 @stage
-def _sealed(audit: Any) -> tuple[TrainingRecord, str]:
+def sealed_record(audit: Any) -> tuple[TrainingRecord, str]:
+    """The record in the audited study's verified bundle, and the bundle's digest."""
     try:
         return record.sealed(audit.study)
     except (ContractError, InputError) as error:
@@ -45,7 +45,7 @@ def _sealed(audit: Any) -> tuple[TrainingRecord, str]:
 
 
 def _record(case: Any) -> TrainingRecord:
-    return case.record if isinstance(case, Recorded) else _sealed(case)[0]
+    return case.record if isinstance(case, Recorded) else sealed_record(case)[0]
 
 
 @REQUIREMENTS.add(
@@ -57,7 +57,7 @@ def _record(case: Any) -> TrainingRecord:
         Fault("The blend's weights are retuned by hand, and sealed again", edit="retune"),
         Fault("A member is declared P0 after it learned from Argo", {"members.joint.argo_weight": 0}),
     ],
-    subjects=_TRAINED,
+    subjects=IF_TRAINED,
     reports=ContractError,
 )
 def training_record(case: Any, _: str) -> str:
@@ -67,34 +67,7 @@ def training_record(case: Any, _: str) -> str:
         then, now = then | trained.blend_declared, now | record.blend_declared(study)
     if changes := Lock(then, {}).drift(Lock(now, {})):
         raise Failure(f"The study has changed since the training: {listed(changes)}")
-    return f"{listed(trained.members)} were trained as the study declares, by the code {trained.code[:12]}."
-
-
-@REQUIREMENTS.add(
-    "provenance.predictions",
-    "The candidate is what `audit predict` wrote from this bundle's blend, with the code that was probed.",
-    remedy="Run `audit predict` again. After an upgrade, first run `audit train` and `audit blend`.",
-    faults=[
-        Fault("The predictions come from an earlier bundle", edit="reseal"),
-        Fault("The predictions are retouched by hand", edit="retouch"),
-    ],
-    subjects=_TRAINED,
-)
-def _predictions(audit: Any, _: str) -> str:
-    (trained, digest), study = _sealed(audit), audit.study
-    files = [shown(study, file) for file in audit.inputs.files[f"products.{study.candidate}"]]
-    written = receipts.read(study)
-    for file in files:
-        own = [receipt for receipt in written if receipt.digest == audit.inputs.digests()[file]]
-        if not own:
-            raise Failure(f"{file} has no receipt in {receipts.file_of(study).name}: it was changed, or made elsewhere")
-        if own[-1].bundle != digest:
-            raise Failure(f"{file} came from the bundle {own[-1].bundle}, and the study's is {digest}")
-        if own[-1].code != trained.code:
-            raise Failure(f"{file} was written by the code {own[-1].code[:12]}, and {trained.code[:12]} was probed")
-        if own[-1].member and (own[-1].member,) != study.blended:
-            raise Failure(f"{file} is the member {own[-1].member} alone, and the study's blend is another model")
-    return f"{listed(files)} came from the bundle {digest}, unchanged."
+    return f"{listed(trained.members)} were trained as the study declares."
 
 
 @REQUIREMENTS.add(
@@ -107,7 +80,7 @@ def _predictions(audit: Any, _: str) -> str:
             {"products.model.fitted_on": [date(2022, 1, 1), date(2022, 12, 31)]},
         )
     ],
-    subjects=_TRAINED,
+    subjects=IF_TRAINED,
 )
 def _seen_days(audit: Any, _: str) -> str:
     seen, name = _record(audit).fitted_on, audit.study.candidate

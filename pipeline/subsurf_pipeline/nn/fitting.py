@@ -5,6 +5,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from itertools import product
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import torch
 from torch import Tensor
 
 from subsurf_audit.progress import track
-from subsurf_contracts.errors import ContractError
+from subsurf_contracts.errors import ContractError, InputError
 from subsurf_manifests.atomic import replacing
 from subsurf_pipeline.nn.devices import tuned
 from subsurf_pipeline.nn.inference import forward_of, scores
@@ -110,7 +111,10 @@ def _save(stepper: Stepper, curve: list[Epoch], best: dict[str, Any], checkpoint
 def _resume(stepper: Stepper, checkpoint: Path) -> tuple[list[Epoch], dict[str, Any]]:
     if not checkpoint.exists():
         return [], {}
-    state = torch.load(checkpoint, map_location=stepper.team.device, weights_only=True)
+    try:
+        state = torch.load(checkpoint, map_location=stepper.team.device, weights_only=True)
+    except (EOFError, OSError, RuntimeError, UnpicklingError) as error:
+        raise InputError(f"{checkpoint} cannot be read. Remove it, and that network is trained anew.") from error
     stepper.network.load_state_dict(state["network"])
     stepper.optimiser.load_state_dict(state["optimiser"])
     return [Epoch(*epoch) for epoch in state["curve"]], state["best"]
