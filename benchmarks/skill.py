@@ -20,6 +20,7 @@ from subsurf_audit.scoring.metrics import depth_errors
 from subsurf_audit.simulate import write_floor, write_training_study
 from subsurf_audit.training import open_data
 from subsurf_pipeline import blend, predict, probe_embedding, train
+from subsurf_pipeline.behaviour import Behaviour
 from subsurf_pipeline.blending import deficit_split
 from subsurf_pipeline.demonstration import product_tables
 from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
@@ -90,7 +91,9 @@ def _cost_of_fit_only(study):
 
 def _at_labels(study, statistics, name, labels):
     data = open_data(study)
-    member, _ = School(data, statistics, training_folder(study)).train(name, study.members[name])
+    member, _ = School(data, statistics, training_folder(study), behaviour=Behaviour(study).in_training).train(
+        name, study.members[name]
+    )
     model = Reconstruction(statistics, {name: member}, equal_weights((name,), len(study.depths)))
     coords, profiles = data.nodes.coords(study.windows.test, deep=True), labels.profiles
     field = xr.DataArray(model.temperature(model.features(data, study.windows.test)), coords, tuple(coords))

@@ -1,9 +1,12 @@
-"""The optional Dask cluster that sampling and ``prepare`` share."""
+"""The one way to run tasks in parallel: on this machine's threads, or on a Dask cluster."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 from subsurf_contracts.errors import InputError
@@ -53,17 +56,45 @@ def task_count() -> int:
     return 1 if client is None else _TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
 
 
-def map_tasks(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-    """``map``, on the cluster if there is one. Few tasks are in flight at once, so their results need little memory."""
-    client = _client.get()
-    if client is None:
+def map_tasks(
+    work: Callable[[Task], Result], tasks: Iterable[Task], *, threads: bool = False, cluster: bool = True
+) -> Iterator[Result]:
+    """``map``, in order, with few tasks in flight at once so that their results need little memory.
+
+    Parameters
+    ----------
+    work : callable
+        What is done to each task.
+    tasks : iterable
+        Its arguments.
+    threads : bool, default False
+        Without a cluster, use a thread for each core. After an error, those that are running are waited for.
+    cluster : bool, default True
+        Use the cluster of :func:`use_scheduler`, if there is one. ``work`` and the tasks must then be picklable.
+
+    Yields
+    ------
+    object
+        The result of each task.
+    """
+    if cluster and (client := _client.get()):
+        yield from _in_order(partial(client.submit, work, pure=False), tasks, task_count())
+    elif threads:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        pool = ThreadPoolExecutor(cores)
+        try:
+            yield from _in_order(partial(pool.submit, work), tasks, _TASKS_PER_THREAD * cores)
+        finally:
+            pool.shutdown(cancel_futures=True)
+    else:
         yield from map(work, tasks)
-        return
+
+
+def _in_order(submit: Callable[[Task], Any], tasks: Iterable[Task], most_in_flight: int) -> Iterator[Any]:
     running: deque[Any] = deque()
-    limit = task_count()
     for task in tasks:
-        running.append(client.submit(work, task, pure=False))
-        if len(running) >= limit:
+        running.append(submit(task))
+        if len(running) >= most_in_flight:
             yield running.popleft().result()
     while running:
         yield running.popleft().result()

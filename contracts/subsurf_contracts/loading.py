@@ -9,7 +9,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from subsurf_contracts import catalogue
-from subsurf_contracts.base import flatten as flatten
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.explain import explain
 from subsurf_contracts.protocol import preset

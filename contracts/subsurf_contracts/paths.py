@@ -10,6 +10,9 @@ from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
 
 _ZARR_MARKERS = ("zarr.json", ".zgroup", ".zarray")
+_CITATION = ".citation.txt"
+"""PO.DAAC's client ends a download by writing COLLECTION.citation.txt beside the data. Its other notes are hidden."""
+
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -29,8 +32,9 @@ def find(study: Study, patterns: Iterable[str], *, key: str) -> list[Path]:
         # A name such as "run[1].nc" is tried as it stands before it is tried as a glob.
         matches = [pattern] if (folder / pattern).exists() else glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
         files = {file for match in matches for file in _expand(_without_steps_up(folder / match))}
+        files = {file for file in files if not file.name.endswith(_CITATION)}
         if not files:
-            raise InputError(f"{key}: {pattern!r} matches no file. Paths are relative to {folder}.")
+            raise InputError(f"{key}: {pattern!r} matches no file of data. Paths are relative to {folder}.")
         found |= files
     if garbled := [path for path in found if _UNDECODED.search(str(path))]:
         raise InputError(f"{key}: the path {min(garbled)} is not in this system's encoding. Rename the file or folder.")

@@ -25,7 +25,7 @@ __all__ = list(_HOMES)
 
 def absent_libraries() -> str | None:
     """The libraries of the extra ``pipeline`` that are not installed, if any. None is imported to find out."""
-    return " and ".join(name for name in ("torch", "safetensors", "dask") if find_spec(name) is None) or None
+    return " and ".join(name for name in ("torch", "safetensors") if find_spec(name) is None) or None
 
 
 def require_libraries() -> None:

@@ -8,12 +8,14 @@ import numpy as np
 import xarray as xr
 
 from subsurf_audit.common.arrays import FloatArray
+from subsurf_audit.common.links import require_no_link
 from subsurf_audit.common.progress import track
 from subsurf_audit.grids import grid_from_array, sample
 from subsurf_audit.harness.gates.isolation import window_clashes
 from subsurf_audit.harness.gates.physics import require_possible
 from subsurf_audit.harness.requirement import listed
 from subsurf_audit.labels import Labels
+from subsurf_audit.results.ledger import record_look
 from subsurf_audit.scoring.metrics import depth_errors
 from subsurf_audit.training import TrainingData, open_data
 from subsurf_audit.training.nodes import each_day
@@ -23,11 +25,14 @@ from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_files
 from subsurf_pipeline import record
-from subsurf_pipeline.bundle import require_replaceable, trained_statistics, write_bundle
+from subsurf_pipeline.behaviour import Comparison
+from subsurf_pipeline.bundle import trained_statistics, write_bundle
 from subsurf_pipeline.gates import judge, unless_refused
+from subsurf_pipeline.gates.predicting import SAME_BEHAVIOUR
 from subsurf_pipeline.gates.sealed import BEFORE_BLENDING, Recorded
 from subsurf_pipeline.members import load_member
 from subsurf_pipeline.nn.devices import team_of
+from subsurf_pipeline.ownership import own_bundle
 from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
 from subsurf_pipeline.record import TrainingRecord, Weights
 from subsurf_pipeline.school import trained_weights
@@ -68,11 +73,14 @@ def blend(study: StudyLike, *, device: str | None = None) -> Blended:
 
     The weights are fitted on the blend window, read from ``blend.weights``, or equal if the study has no ``[blend]``.
     Raises :class:`~subsurf_pipeline.gates.Refusal` if the study has changed, or a member has seen the blend window.
+    Raises ``InputError`` if anything but this study's own unchanged bundle is in the bundle's place.
     """
     study = load_study(study)
-    require_replaceable(record.bundle_folder(study))
+    own_bundle(study)  # refuses anything else before the long work
+    require_no_link(record.training_folder(study))
     trained = record.read(TrainingRecord, record.training_folder(study) / record.RECORD, _TRAIN_FIRST)
     unless_refused(judge(BEFORE_BLENDING, Recorded(study, trained)))
+    unless_refused(judge([SAME_BEHAVIOUR], Comparison(study, trained)))
     if clashes := window_clashes(study.windows):
         raise ContractError(f"The window {'; '.join(clashes)}. End each window before the next begins.")
     sealed: dict[str, Any] = {"blend_declared": record.blend_declared(study)}
@@ -83,6 +91,7 @@ def blend(study: StudyLike, *, device: str | None = None) -> Blended:
         weights, sealed["blend_file"] = _locked(study, file), digest_files([file])[file]
     elif study.blend:
         weights, shown = _fitted(study, *_at_the_floats(open_data(study), trained, device))
+        record_look(study, "blend", ["blend"])
     trained = trained.model_copy(update={**sealed, "blend_fitted_on": weights.fitted_on})
     return Blended(
         record.bundle_folder(study), write_bundle(study, trained, weights), weights, trained.simulated, **shown

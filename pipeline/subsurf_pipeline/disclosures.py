@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from subsurf_contracts import catalogue
+from subsurf_contracts import known
 from subsurf_contracts.sources import Source
 from subsurf_contracts.study import Study
 
@@ -10,11 +10,11 @@ from subsurf_contracts.study import Study
 def disclosures(study: Study) -> Iterator[str]:
     """Sentences on the priors, the inputs and the lineage of a study's model."""
     yield "Bathymetry is an input of the model: a static external prior, not a surface observation."
-    if names := [name for name, source in study.inputs.items() if _is_known_to(source, "ingests_truth")]:
+    if names := [name for name, source in study.inputs.items() if known.ingests_truth(source)]:
         yield f"These inputs blend in Argo, so the run is retrospective and not surface-only: {', '.join(names)}."
     if names := [name for name, source in study.inputs.items() if _sees_ahead(source)]:
         yield f"These inputs draw on later days, so the run is retrospective and not causal: {', '.join(names)}."
-    if study.target and _is_known_to(study.target, "ingests_truth") and is_p0(study):
+    if study.target and known.ingests_truth(study.target) and is_p0(study):
         yield "No Argo label shaped the model (the P0 lineage), but its dense target assimilates Argo."
 
 
@@ -26,9 +26,4 @@ def is_p0(study: Study) -> bool:
 
 def _sees_ahead(source: Source) -> bool:
     """A monthly mean, or an analysis of several days, serves days before the last that went into it."""
-    return source.time in ("monthly", "analysis") or _is_known_to(source, "uses_later_days")
-
-
-def _is_known_to(source: Source, trait: str) -> bool:
-    """A study cannot talk a catalogued product out of it."""
-    return bool(getattr(source, trait) or (source.product and getattr(catalogue.entry(source.product), trait)))
+    return source.time in ("monthly", "analysis") or known.uses_later_days(source)

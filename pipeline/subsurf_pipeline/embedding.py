@@ -10,6 +10,7 @@ import xarray as xr
 
 from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.common.progress import track
+from subsurf_audit.results.ledger import record_look
 from subsurf_audit.training import open_data
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.loading import StudyLike, load_study
@@ -107,6 +108,7 @@ def probe_embedding(study: StudyLike, *, member: str | None = None, device: str 
         raise InputError("The probe needs deep water at several longitudes, and the region has too little.")
     components = principal_components(np.concatenate(inputs), west, EMBEDDING)
     scores = (readout_r2(each, target, west, east) for each in (np.concatenate(embedded), components))
+    record_look(study, "probe", ["stop"])
     return Probe(name, bundle.record.simulated or study.simulated, east_of, int(east.sum()), *scores)
 
 

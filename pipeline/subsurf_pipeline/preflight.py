@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from subsurf_audit.harness.gates.isolation import window_clashes
-from subsurf_audit.harness.gates.physics import KINDS_BY_STANDARD_NAME, require_possible
+from subsurf_audit.harness.gates.physics import require_possible, stated_kinds
 from subsurf_audit.harness.requirement import Failure, listed
 from subsurf_audit.harness.stage import stage
 from subsurf_audit.training import TrainingData
 from subsurf_audit.training.nodes import length, with_lead
 from subsurf_audit.training.raw import TARGET
 from subsurf_audit.training.store import Store
-from subsurf_contracts import catalogue
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Study
+from subsurf_pipeline.behaviour import Behaviour
 from subsurf_pipeline.experiments import Experiments
 from subsurf_pipeline.features import LEAD
 from subsurf_pipeline.nn.devices import Team
@@ -34,6 +34,7 @@ class Preflight(Experiments):
     def __init__(self, study: Study, scratch: Path, team: Team, *, compiled: bool = False) -> None:
         super().__init__(Store(study), scratch)
         self.data, self._team, self._compiled = TrainingData(self.store), team, compiled
+        self.behaviour = Behaviour(study)
         self._outcomes: dict[str, ContractError | None] = {}
 
     @stage
@@ -45,7 +46,8 @@ class Preflight(Experiments):
     @stage
     def school(self) -> School:
         """What trains the members."""
-        return School(self.data, self.statistics(), training_folder(self.study), self._team, self._compiled)
+        folder = training_folder(self.study)
+        return School(self.data, self.statistics(), folder, self._team, self._compiled, self.behaviour.in_training)
 
     def require_sources(self) -> None:
         for name in (*self.data.inputs, TARGET):
@@ -128,12 +130,9 @@ class Preflight(Experiments):
     def _require_declared_kind(self) -> None:
         target = self.study.target
         assert target is not None
-        name = self.store.deliveries(TARGET).first.standard_name
-        witnesses = {f"its standard_name, {name},": KINDS_BY_STANDARD_NAME.get(name or "")}
-        if target.product:
-            witnesses[f"the catalogue's entry {target.product}"] = catalogue.entry(target.product).temperature
-        for witness, stated in witnesses.items():
-            if stated not in (None, target.temperature):
+        first = self.store.deliveries(TARGET).first
+        for witness, stated in stated_kinds(target, first.standard_name or "", [first.parts[0].long_name]).items():
+            if stated != target.temperature:
                 raise Failure(f"target.temperature is {target.temperature}, but {witness} says that it is {stated}")
         if target.salinity and target.temperature == "in_situ":
             raise Failure("target.salinity is declared and would never be read, since the temperature is in_situ")

@@ -7,15 +7,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from subsurf_contracts.errors import InputError
+from subsurf_audit.common.links import require_no_link
 
 Line = TypeVar("Line", bound=BaseModel)
-
-
-def require_no_link(path: Path) -> None:
-    """Refuse to write at ``path`` if it is a link, which may lead to any file of the user's."""
-    if path.is_symlink():
-        raise InputError(f"{path} is a link, and nothing is written through one. Remove it, or put its target there.")
 
 
 def append(file: Path, record: BaseModel) -> None:

@@ -1,9 +1,7 @@
 """Reads values from a file in boxes that follow its chunks, so that memory is bounded and no chunk is read twice."""
 
 import math
-import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from subsurf_audit.common.progress import track
 from subsurf_audit.grids.containers import Container, Variable
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.roles import Role
+from subsurf_audit.scheduler import map_tasks
 
 _ROLES: tuple[Role, ...] = ("time", "depth", "lat", "lon")
 _BLOCK_VALUES = 1 << 19
@@ -48,7 +47,7 @@ def gather(
 
     blocks = groups(key)
     jobs = [(layers, points) for layers in groups(levels // block["depth"]) for points in blocks]
-    done = _run(fill, jobs, threads=container.thread_safe)
+    done = map_tasks(fill, jobs, threads=container.thread_safe and len(jobs) > 1, cluster=False)
     for _ in track(done, f"Sampling {part.key}", total=len(jobs)) if progress else done:
         pass
     return raw
@@ -95,14 +94,3 @@ def groups(keys: IntArray) -> list[IntArray]:
     """The positions of each distinct key, in order of key."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-
-
-def _run(work: Callable[[Any], None], jobs: list[Any], *, threads: bool) -> Iterable[None]:
-    if not threads or len(jobs) == 1:
-        yield from map(work, jobs)
-        return
-    pool = ThreadPoolExecutor(min(8, 2 * (os.cpu_count() or 1)))
-    try:
-        yield from pool.map(work, jobs)
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -89,7 +89,7 @@ def sample(
         )
         for rows in batches
     )
-    done = scheduler.map_tasks(_sample_part, tasks) if grid.files else map(_sample_part, tasks)
+    done = scheduler.map_tasks(_sample_part, tasks, cluster=bool(grid.files))
     for values, rows in zip(track(done, f"Sampling {grid.key}", total=len(batches)), batches, strict=True):
         with np.errstate(over="ignore"):
             for whole, part in zip(fields_of_sample, values, strict=True):

@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from subsurf_audit.common.jsonlines import require_no_link
+from subsurf_audit.common.links import require_no_link
 from subsurf_audit.harness.gates.physics import require_possible
 from subsurf_audit.harness.gates.support import require_labels
 from subsurf_audit.harness.inputs import require_not_input

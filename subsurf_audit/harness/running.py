@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from subsurf_audit.common.jsonlines import require_no_link
+from subsurf_audit.common.links import require_no_link
 from subsurf_audit.harness.inputs import Inputs, require_not_input
 from subsurf_audit.results import folder, ledger
 from subsurf_audit.results.file import write_results

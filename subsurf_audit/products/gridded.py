@@ -46,6 +46,7 @@ class GridSource:
             step=grid.step,
             cell=float(max(np.diff(axis).max(initial=0) for axis in (grid.lat, grid.lon))),
             simulated=grid.simulated,
+            attributes=grid.attrs,
             remarks=(holes,) if grid.holes else (),
         )
 

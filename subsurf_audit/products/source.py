@@ -1,7 +1,7 @@
 """The seam between a product's form and its audit. A new form of product is one more :class:`ProductSource`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -32,6 +32,8 @@ class Description:
     cell: float = 0
     """The widest step of its grid, in degrees; 0 for values at the floats."""
     simulated: bool = False
+    attributes: Mapping[str, object] = field(default_factory=dict)
+    """What its first file says of itself."""
     remarks: tuple[str, ...] = ()
     """Sentences on what it lacks or what was left unread."""
 

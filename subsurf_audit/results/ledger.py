@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from subsurf_audit.common import jsonlines
+from subsurf_audit.common.links import require_no_link
 from subsurf_audit.results.lock import Lock
 from subsurf_audit.results.model import History
 from subsurf_audit.results.scores import Record
@@ -52,7 +53,7 @@ def ledger_file(study: Study) -> Path:
 def require_writable(study: Study) -> None:
     """Stop before the work, rather than after it, when it could not be recorded."""
     file = ledger_file(study)
-    jsonlines.require_no_link(file)
+    require_no_link(file)
     if not os.access(file if file.exists() else file.parent, os.W_OK):
         raise InputError(
             f"{file} cannot be written, and every run is recorded there. Make it and its folder writable, or copy the "

@@ -17,7 +17,7 @@ from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.quantities import INPUTS as INPUTS
 from subsurf_contracts.quantities import TEMPERATURE, Quantity
-from subsurf_contracts.sources import Source
+from subsurf_contracts.sources import Source, TemperatureSource
 from subsurf_contracts.study import Study
 
 TARGET = "target"
@@ -123,6 +123,9 @@ def read_raw(origin: Origin, grid: Grid, days: Days, nodes: Nodes) -> Raw:
         if TEMPERATURE.is_something_else(part.standard_name or "", part.cell_methods):
             stated = f"{part.standard_name or ''} {part.cell_methods}".strip()
             raise ContractError(f"{origin.key}: {part} holds {stated}, not temperature. Correct {origin.key}.variable.")
+        stated_kind = TEMPERATURE.kind_named(part.standard_name or "")
+        if isinstance(origin.source, TemperatureSource) and stated_kind not in (None, origin.source.temperature):
+            raise ContractError(f"target.temperature is {origin.source.temperature}, but {part} says {stated_kind}.")
     depths = nodes.depths.tolist() if origin.is_deep else None
     field = grid.read(days, nodes.region, margin=margin(grid, nodes), depths=depths)
     stamps = field["time"].to_numpy() if "time" in field.dims else np.zeros(1, "datetime64[s]")

@@ -18,11 +18,6 @@ from subsurf_contracts.units import UnitError
 
 REQUIREMENTS = Requirements()
 
-KINDS_BY_STANDARD_NAME = {
-    "sea_water_potential_temperature": "potential",
-    "sea_water_conservative_temperature": "conservative",
-}
-
 
 def _each_with_salinity(study: Study) -> Iterable[str]:
     return (name for name, product in study.products.items() if product.salinity and product.temperature != "in_situ")

@@ -13,8 +13,6 @@ from subsurf_audit import ContractError, load_study
 from subsurf_audit.training import Read, open_data, probe_model
 from subsurf_contracts.base import Days
 
-pytest.importorskip("dask")
-
 EXAMPLE = Path(__file__).parents[3] / "examples/own_model.py"
 fit, predict = (runpy.run_path(EXAMPLE)[name] for name in ("fit", "predict"))
 TIME = days("2019-12-01", "2020-03-31")
