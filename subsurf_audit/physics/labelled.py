@@ -44,7 +44,7 @@ def standard(field: xr.DataArray, measure: units.Dimension) -> xr.DataArray:
         remedy = "Correct its units attribute."
         raise units.UnitError(f"{_name(field)} has the units {stated!r}, not a unit of {measure}. {remedy}") from error
     converted: xr.DataArray = xr.apply_ufunc(
-        units.to_standard, field, kwargs={"spelling": stated, "dimension": dimension}, dask="parallelized"
+        units.to_standard, field, kwargs={"spelling": stated, "dimension": measure}, dask="parallelized"
     )
     return converted.drop_attrs(deep=False)
 
