@@ -98,12 +98,13 @@ def show(results: Results, *, verbose: bool = False) -> None:
     screen.print()
     show_gates(screen, results.requirements, verbose=verbose)
     screen.print()
-    for name, contrast in (results.contrasts or {}).items():
-        _show_contrast(screen, results, name, contrast)
     if results.contrasts:
-        say(screen, f"{wording.j14_meaning(results)} {wording.win_rule(results)}\n", "dim")
+        say(screen, f"{wording.headline_line(results)} {wording.win_rule(results)}\n")
+        for name, contrast in results.contrasts.items():
+            _show_contrast(screen, results, name, contrast)
     elif results.scores:
-        _show_alone(screen, results.candidate, results.scores[results.candidate])
+        say(screen, f"{wording.headline_line(results)}\n")
+        _show_alone(screen, results, results.scores[results.candidate])
     _show_beside_scores(screen, results)
     if results.history:
         say(screen, results.history, "dim")
@@ -112,7 +113,8 @@ def show(results: Results, *, verbose: bool = False) -> None:
 
 def verdict(words: str) -> Text:
     """A verdict, coloured."""
-    return plain(words, "bold green" if words == "win" else "red" if words == "behind" else "dim")
+    styles = {"win": "bold green", "behind": "red", "win withheld": "yellow"}
+    return plain(words, styles.get(words.partition(":")[0], "dim"))
 
 
 def signed(value: float | None) -> str:
@@ -131,17 +133,18 @@ def _show_contrast(screen: Console, results: Results, name: str, contrast: Contr
         )
         for title, member, count, candidate, comparator in [
             *scored,
-            ("J14", "j14", contrast.rows, ours.j14, theirs.j14),
+            (wording.headline(results), "j14", contrast.rows, ours.j14, theirs.j14),
         ]
     ]
-    say(screen, f"{results.candidate} against {wording.product_label(results, name)}: RMSE in °C, same rows", "bold")
-    made = table(("depth", "rows", results.candidate, name, "margin", "bound", "verdict"), rows, left=[6])
+    label = wording.product_label(results, name)
+    say(screen, f"{results.candidate} against {label}: RMSE in °C on identical rows", "bold")
+    made = table(("depth", "rows", results.candidate, name, "margin", "lower bound", "verdict"), rows, left=[6])
     made.rows[-1].style = "bold"
     screen.print(made)
     screen.print()
 
 
-def _show_alone(screen: Console, name: str, scores: Scores) -> None:
+def _show_alone(screen: Console, results: Results, scores: Scores) -> None:
     rows = [
         (
             f"{key} m",
@@ -152,19 +155,15 @@ def _show_alone(screen: Console, name: str, scores: Scores) -> None:
         )
         for key, rmse in scores.rmse.items()
     ]
-    say(screen, f"{name}: errors in °C", "bold")
-    screen.print(
-        table(
-            ("depth", "rows", "RMSE", "bias", "correlation"), [*rows, ("J14", f"{scores.rows:,}", f"{scores.j14:.4f}")]
-        )
-    )
+    rows.append((wording.headline(results), f"{scores.rows:,}", f"{scores.j14:.4f}", "", ""))
+    say(screen, f"{wording.product_label(results, results.candidate)}: errors in °C", "bold")
+    screen.print(table(("depth", "rows", "RMSE", "bias", "correlation"), rows))
     screen.print()
 
 
 def _show_beside_scores(screen: Console, results: Results) -> None:
     lines = [(wording.claim_line(claim), "green" if claim.supported else "bold red") for claim in results.claims or ()]
-    lines += [(f"The window of {name} is {fit}", "") for name, fit in (results.analysis_windows or {}).items()]
-    lines += [(robustness.summary(name), "") for name, robustness in (results.robustness or {}).items()]
+    lines += [(line, "") for line in [*wording.window_lines(results), *wording.robustness_lines(results)]]
     lines += [(str(results.revision), "")] if results.revision else []
     lines += [(wording.finding_line(finding), "yellow") for finding in results.findings]
     for text, style in lines:

@@ -6,7 +6,7 @@ from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.diagnosing import findings
 from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.results.robustness import AnalysisWindow
-from subsurf_audit.results.scores import ClaimOutcome, Contrast, Revision
+from subsurf_audit.results.scores import ClaimOutcome, Contrast, Revision, headline_name
 from subsurf_audit.scoring.contrasts import Matched
 from subsurf_audit.scoring.doubts import RESTS_ON_GAPS, Doubts, find_doubts, without_doubtful_wins
 from subsurf_audit.scoring.gaps import Places, judge_gaps
@@ -76,7 +76,7 @@ def _earned_contrasts(
 
 
 def _overall(contrasts: dict[str, Contrast], doubts: dict[str, Doubts]) -> dict[str, str]:
-    """For each comparator, a doubt that reaches beyond single depths. Merely not winning on J14 is none."""
+    """For each comparator, a doubt that reaches beyond single depths. Merely not winning on the mean RMSE is none."""
     return {
         name: reason
         for name, contrast in contrasts.items()
@@ -86,19 +86,20 @@ def _overall(contrasts: dict[str, Contrast], doubts: dict[str, Doubts]) -> dict[
 
 def _judge_claim(name: str, claim: Claim, contrast: Contrast) -> ClaimOutcome:
     won = [member for member in contrast.wins if member != "j14"]
-    parts = {}
+    depths = len(contrast.difference) - 1
+    headline, parts = headline_name(depths), {}
     if claim.j14 or not (claim.min_depths or claim.depths):
-        parts["on J14"] = "j14" in contrast.wins
+        parts[f"on {headline}"] = "j14" in contrast.wins
     if claim.min_depths:
         parts[f"at {claim.min_depths} depths or more"] = len(won) >= claim.min_depths
     if claimed := [depth_key(depth) for depth in claim.depths]:
         parts[f"at {', '.join(claimed)} m"] = set(claimed) <= set(won)
-    where = f"{len(won)} of {len(contrast.difference) - 1} depths" + (f" ({', '.join(won)} m)" if won else "")
+    where = f"{len(won)} of {depths} depths" + (f" ({', '.join(won)} m)" if won else "")
     return ClaimOutcome(
         name=name,
         statement=f"Beats {claim.beats} {' and '.join(parts)}.",
         supported=all(parts.values()),
-        message=f"The bounds support a win at {where}, and {'one' if 'j14' in contrast.wins else 'none'} on J14.",
+        message=f"It wins at {where}. The verdict on {headline} is: {contrast.verdict('j14')}.",
     )
 
 

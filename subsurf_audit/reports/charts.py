@@ -47,7 +47,7 @@ def lines_caption(results: Results) -> str:
     """Which rows the lines come from."""
     rows = "the rows that all products share" if results.ladder else "all of each product's own rows"
     unscored = ", ".join(key for key in results.protocol.depths if key not in results.protocol.scored_depths)
-    left_out = f" J14 leaves out {unscored} m." if unscored else ""
+    left_out = f" The errors at {unscored} m are not scored." if unscored else ""
     return f"Errors against the floats, on {rows}. Depth is on a square-root scale.{left_out}"
 
 

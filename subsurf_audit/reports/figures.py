@@ -107,11 +107,11 @@ def _margins(results: Results) -> Figure:
         axes = figure.add_subplot(rows, columns, number)
         title = f"{results.candidate} against {wording.product_label(results, name)}"
         axes.set_title(_wrapped([title], width / columns - 0.6))
-        _draw_margins(axes, contrast)
+        _draw_margins(axes, contrast, wording.headline(results))
     return figure
 
 
-def _draw_margins(axes: Axes, contrast: Contrast) -> None:
+def _draw_margins(axes: Axes, contrast: Contrast, headline: str) -> None:
     members = list(contrast.difference)
     margins = list(contrast.difference.values())
     bounds = [contrast.lower_bound.get(member, margin) for member, margin in contrast.difference.items()]
@@ -122,7 +122,7 @@ def _draw_margins(axes: Axes, contrast: Contrast) -> None:
     axes.hlines(places, bounds, margins, colors=colours, linewidth=1.2)
     axes.scatter(margins, places, s=14, facecolors=fills, edgecolors=colours, zorder=3)
     labelled = places[:: -(len(members) // 25 + 1)]
-    axes.set_yticks(labelled, [member_title(members[place]) for place in labelled])
+    axes.set_yticks(labelled, [member_title(members[place], headline) for place in labelled])
     axes.set_xlabel("Margin in RMSE (°C)")
     axes.invert_yaxis()
 

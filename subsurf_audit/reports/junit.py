@@ -36,6 +36,7 @@ def _remarks(results: Results) -> list[tuple[str, str]]:
         "notice": results.notices,
         "verdict": [wording.verdict_line(results)],
         "scope": [wording.scope_line(results)],
+        "headline": [wording.headline_line(results)] if results.scores else [],
         "claim": map(wording.claim_line, results.claims or ()),
         "finding": map(wording.finding_line, results.findings),
         "revision": [results.revision],

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from subsurf_audit.reports.outline import Section, outline
 from subsurf_audit.reports.tables import tables
@@ -30,7 +31,7 @@ def as_markdown(results: Results) -> str:
             room -= len(block) + 2
         else:
             cut = True
-    return "\n\n".join(blocks + [_CUT] * cut) + "\n"
+    return "\n\n".join([*blocks, _CUT] if cut else blocks) + "\n"
 
 
 def escape(text: object) -> str:
@@ -49,12 +50,15 @@ def _blocks(results: Results) -> Iterator[str]:
     )
     for group in wording.failures_by_cause(results.requirements):
         yield f"- **{group[0].status}** {escape(', '.join(each.id for each in group))}: {escape(group[0].message)}"
+    if results.scores:
+        yield escape(wording.headline_line(results))
     yield _list(f"{_mark(each.supported)} {escape(wording.claim_line(each))}" for each in results.claims or ())
     if results.contrasts:
-        yield from map(_table, tables(results, "summary"))
+        yield _table(replace(tables(results, "summary")[0], note=wording.win_rule(results)))
     elif results.scores:
         own = results.scores[results.candidate]
-        yield f"{escape(results.candidate)} has a J14 of **{own.j14:.4f} °C**. {wording.j14_meaning(results)}"
+        label = wording.product_label(results, results.candidate)
+        yield f"{escape(label)} has a {wording.headline(results)} of **{own.j14:.4f} °C**."
     yield from (f"🔎 {escape(wording.finding_line(finding))}" for finding in results.findings)
     yield _list(map(escape, filter(None, [*wording.departure_lines(results), results.history])))
     sections = outline(results)
@@ -72,7 +76,11 @@ def _list(items: Iterable[str]) -> str:
 
 
 def _section(section: Section) -> str:
-    body = "\n\n".join([*map(escape, section.lines), *map(_table, [*section.shown, *section.folded])])
+    facts = [
+        f"**{escape(title)}**\n\n{_list(escape(f'{key}: {fact}') for key, fact in each.items())}"
+        for title, each in section.facts.items()
+    ]
+    body = "\n\n".join([*map(escape, section.lines), *facts, *map(_table, [*section.shown, *section.folded])])
     return f"<details>\n<summary>{html.escape(section.title)}</summary>\n\n{body}\n\n</details>"
 
 

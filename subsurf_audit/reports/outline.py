@@ -1,21 +1,23 @@
 """The sections that follow the verdict, in the page and in the Markdown summary alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from subsurf_audit.reports.tables import tables
 from subsurf_audit.reports.tables.table import Table
+from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
 from subsurf_audit.results.wording import counted
 
 
 class Section(NamedTuple):
-    """Sentences, then tables that are open, then tables that a reader unfolds."""
+    """Sentences, then titled lists of facts, then tables that are open, then tables that a reader unfolds."""
 
     title: str
     lines: Sequence[str] = ()
     shown: Sequence[Table] = ()
     folded: Sequence[Table] = ()
+    facts: Mapping[str, Mapping[str, str]] = {}
 
 
 def outline(results: Results) -> dict[str, Section]:
@@ -25,16 +27,18 @@ def outline(results: Results) -> dict[str, Section]:
         found = tables(results, *names)
         return Section(title, lines, found[:shown], found[shown:])
 
-    surveys = [survey.summary(name) for name, survey in (results.robustness or {}).items()]
-    windows = [f"The window of {name} is {fit}" for name, fit in (results.analysis_windows or {}).items()]
+    read = {
+        f"Read from {name}": wording.reading_facts(each.read) for name, each in results.products.items() if each.read
+    }
     sections = {
         "errors": section("Errors by depth", [], "ladder", "scores", "displacement"),
         "margins": section("Margins and bounds", [], "contrasts", shown=2),
         "revision": section("Revision", [str(results.revision)] if results.revision else [], "revision"),
-        "robustness": section("Robustness", surveys, "robustness"),
+        "robustness": section("Robustness", wording.robustness_lines(results), "robustness"),
         "hazards": section("Hazards", [], "hazard_contrasts", "hazards"),
-        "windows": section("Analysis windows", windows, "analysis_windows", shown=0),
-        "data": section("Data", [], "products", "labels", "dropped_profiles", shown=3),
+        "windows": section("Analysis windows", wording.window_lines(results), "analysis_windows", shown=0),
+        "products": Section("Products", shown=tables(results, "products"), facts=read),
+        "data": section("Floats", [], "labels", "dropped_profiles", shown=2),
         "requirements": section("Requirements", [], "requirements"),
         "provenance": section("Provenance", _provenance(results), "digests", shown=0),
     }
@@ -50,7 +54,7 @@ def _provenance(results: Results) -> list[str]:
         rules = "The study follows no preset protocol."
     region = "latitudes {south:g} to {north:g} and longitudes {west:g} to {east:g}".format(**protocol.region)
     return [
-        f"{rules} The region spans {region}. Bounds take {protocol.resamples:,} resamples of whole floats, "
+        f"{rules} The region spans {region}. The bounds come from {protocol.resamples:,} resamples of whole floats, "
         f"from seed {protocol.seed}.",
         f"The study has the digest {provenance.study}, and {counted(len(provenance.inputs), 'input')}.",
         f"Run on {results.created:%Y-%m-%d at %H:%M} UTC with "

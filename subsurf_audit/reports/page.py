@@ -10,12 +10,11 @@ from subsurf_audit.reports.outline import outline
 from subsurf_audit.reports.tables import tables
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
-from subsurf_audit.results.scores import member_title
 
 _TONES = {
     **dict.fromkeys(("win", "passed"), "good"),
     **dict.fromkeys(("behind", "failed"), "bad"),
-    **dict.fromkeys(("missing", "declared"), "warn"),
+    **dict.fromkeys(("missing", "declared", "win withheld"), "warn"),
     "ahead, not significant": "open",
 }
 
@@ -30,11 +29,9 @@ def as_html(results: Results, folder: Path) -> str:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else wording.one_line(value),
     )
-    environment.filters["tone"] = lambda words: _TONES.get(words, "none")
+    environment.filters["tone"] = lambda words: _TONES.get(words.partition(":")[0], "none")
     environment.filters["signed"] = lambda value: f"{value:+.4f}".replace("-", "−")
-    environment.globals.update(
-        results=results, wording=wording, charts=charts, drawing=drawing, tables=tables, member_title=member_title
-    )
+    environment.globals.update(results=results, wording=wording, charts=charts, drawing=drawing, tables=tables)
     floats = None
     if not charts.missing_figure(results, folder, "map"):
         from subsurf_audit.reports.floats import float_map

@@ -31,9 +31,10 @@ def as_csv(results: Results, tables: Sequence[Table]) -> str:
     findings = [f"Finding: {finding.kind} in {finding.product}." for finding in results.findings]
     text, notices = io.StringIO(), " ".join([*wording.cautions(results), *dict.fromkeys(findings)])
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["notices", *tables[0].about, *(column.key for column in tables[0].columns)])
+    writer.writerow(["notices", *tables[0].about, *(column.key for column in tables[0].columns), *tables[0].csv_only])
     for table in tables:
-        writer.writerows(map(_csv_cell, [notices, *table.about.values(), *row]) for row in table.rows)
+        for row, *more in zip(table.rows, *table.csv_only.values(), strict=True):
+            writer.writerow(map(_csv_cell, [notices, *table.about.values(), *row, *more]))
     return text.getvalue()
 
 

@@ -4,7 +4,7 @@ from subsurf_audit.results.scores import Record
 
 
 class Variant(Record):
-    """A contrast's J14 under another protocol, or on a part of its rows."""
+    """A contrast's mean RMSE under another protocol, or on a part of its rows."""
 
     title: str
     rows: int = 0
@@ -18,7 +18,7 @@ class Variant(Record):
 
 
 class LeaveOneOut(Record):
-    """The range of the J14 margin when each float is left out in turn, and the floats at its ends."""
+    """The range of the margin in mean RMSE when each float is left out in turn, and the floats at its ends."""
 
     least: float
     least_without: str
@@ -32,26 +32,26 @@ class Robustness(Record):
     protocols: dict[str, Variant]
     leave_one_float_out: LeaveOneOut | None = None
     smallest_margin: dict[str, float]
-    """For each member with a bound, the margin below which this sample could not have shown a win."""
+    """For each member with a bound, the margin below which this sample could not have given a significant win."""
     subregions: dict[str, Variant]
     seasons: dict[str, Variant]
 
-    def summary(self, comparator: str) -> str:
-        """The other protocols in a sentence."""
+    def summary(self, comparator: str, headline: str) -> str:
+        """The other protocols in a sentence. ``headline`` is the name of the score."""
         scored = [variant for variant in self.protocols.values() if variant.difference is not None]
         margins = [variant.difference for variant in scored if variant.difference is not None]
         if not scored:
             return f"Against {comparator}, no other protocol has enough rows."
         text = (
-            f"Against {comparator}, {len(scored)} other protocols give a J14 margin of "
-            f"{min(margins):+.4f} to {max(margins):+.4f}"
+            f"Against {comparator}, {len(scored)} other protocols give a margin in {headline} of "
+            f"{min(margins):+.4f} to {max(margins):+.4f} °C"
         )
         if all(variant.lower_bound is None for variant in scored):
-            return f"{text}; J14 gets no verdict under any of them."
+            return f"{text}; {headline} gets no verdict under any of them."
         lost = [variant.title for variant in scored if "j14" not in (variant.wins or ())]
         if len(lost) == len(scored):
-            return f"{text}; none shows a win."
-        return f"{text}; no win under: {'; '.join(lost)}." if lost else f"{text}; each shows a win."
+            return f"{text}; none of them gives a win."
+        return f"{text}. These give no win: {'; '.join(lost)}." if lost else f"{text}; each of them gives a win."
 
 
 class AnalysisWindow(Record):
@@ -70,7 +70,8 @@ class AnalysisWindow(Record):
     def __str__(self) -> str:
         state = "resolved" if self.resolved else "unresolved, so the best offset may be chance"
         return (
-            f"days {self.window[0]:+d} up to {self.window[1]:+d} around each stamp; {state} "
+            f"days {self.window[0]:+d} up to {self.window[1]:+d} from each field's time stamp; {state} "
             f"({self.standard_errors:.1f} standard errors, permutation p = {self.p_value:.3f}). "
-            f"A centred window would add {self.shift:.4f} to its misfit, and the worst offset {self.spread:.4f}."
+            f"Its misfit would be {self.shift:.4f} larger with a centred window, and {self.spread:.4f} larger with "
+            "the worst one."
         )

@@ -4,16 +4,43 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-
-def member_title(member: str) -> str:
-    """A depth key or ``"j14"``, as a reader would write it."""
-    return "J14" if member == "j14" else f"{member} m"
+from subsurf_audit.common.wording import counted
 
 
-def verdict(difference: float, bound: float | str) -> str:
-    """A few words on a margin, from its bound or the reason that it has none. Only a win is ever shown to hold."""
+def headline_name(depths: int, *, explained: bool = False) -> str:
+    """What a reader calls the score that is stored as ``j14``: the mean of the RMSEs at the scored depths.
+
+    Parameters
+    ----------
+    depths
+        How many depths the study scores.
+    explained
+        Say what the score is, for a sentence that may be the first to mention it.
+
+    Examples
+    --------
+    >>> headline_name(14), headline_name(9)
+    ('J14', 'mean RMSE')
+    >>> headline_name(14, explained=True)
+    'J14 (the mean RMSE over the 14 scored depths)'
+    >>> headline_name(9, explained=True)
+    'the mean RMSE over the 9 scored depths'
+    """
+    meaning = f"the mean RMSE over the {counted(depths, 'scored depth')}"
+    if depths == 14:
+        return f"J14 ({meaning})" if explained else "J14"
+    return meaning if explained else "mean RMSE"
+
+
+def member_title(member: str, headline: str) -> str:
+    """A depth key as ``"100 m"``, and the key ``"j14"`` as ``headline``."""
+    return headline if member == "j14" else f"{member} m"
+
+
+def verdict(difference: float, bound: float | str, *, withheld: bool = False) -> str:
+    """A few words on a margin, from its lower bound or the reason that it has none. Only a win is tested."""
     if isinstance(bound, str):
-        return f"no verdict: {bound}"
+        return f"{'win withheld' if withheld else 'no verdict'}: {bound}"
     return "win" if bound > 0 else "ahead, not significant" if difference > 0 else "behind"
 
 
@@ -58,7 +85,8 @@ class Contrast(Record):
         """A few words on one depth, or on ``"j14"``."""
         if member not in self.difference:
             return "not scored"
-        return verdict(self.difference[member], self.no_verdict.get(member) or self.lower_bound[member])
+        bound = self.no_verdict.get(member) or self.lower_bound[member]
+        return verdict(self.difference[member], bound, withheld=member in self.withheld)
 
 
 class Revision(Record):
@@ -72,14 +100,15 @@ class Revision(Record):
     """By comparator, the members where only one of the two has a win."""
 
     def __str__(self) -> str:
-        flips = "; ".join(
-            f"against {name}, " + ", ".join(f"{how} {member_title(member)}" for member, how in flipped.items())
+        headline = headline_name(len(self.change_by_depth))
+        changes = [
+            f"Wins {how} against {name}: {', '.join(members)}."
             for name, flipped in self.flips.items()
-            if flipped
-        )
-        return (
-            f"As a revision of {self.shipped}, J14 changes by {self.j14_change:+.4f} °C. Wins: {flips or 'no flips'}."
-        )
+            for how in ("gained", "lost")
+            if (members := [member_title(member, headline) for member in flipped if flipped[member] == how])
+        ]
+        wins = " ".join(changes) or "No win is gained or lost."
+        return f"The revision of {self.shipped} changes {headline} by {self.j14_change:+.4f} °C. {wins}"
 
 
 class ClaimOutcome(Record):

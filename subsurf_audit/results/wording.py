@@ -1,11 +1,11 @@
 """The sentences that every format shares."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from subsurf_audit.common.wording import counted as counted
-from subsurf_audit.results.model import GATES, LabelCounts, Outcome, Results
-from subsurf_audit.results.scores import ClaimOutcome, Finding, member_title
+from subsurf_audit.results.model import GATES, LabelCounts, Outcome, Reading, Results
+from subsurf_audit.results.scores import ClaimOutcome, Finding, headline_name
 
 # Control characters, those that XML forbids, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -32,9 +32,9 @@ def scope_line(results: Results) -> str:
 
 def labels_line(labels: LabelCounts) -> str:
     """How many labels there are, and of what."""
-    passed_over = ", ".join(f"{count:,} {kind}" for kind, count in labels.files_passed_over.items())
+    skipped = ", ".join(f"{count:,} {kind}" for kind, count in labels.files_passed_over.items())
     profiles = f"{counted(labels.profiles, 'profile')} of {counted(labels.floats, 'float')}"
-    aside = f" (files passed over: {passed_over})" if passed_over else ""
+    aside = f" (files skipped: {skipped})" if skipped else ""
     return f"{counted(labels.rows, 'label')} from {profiles}{aside}"
 
 
@@ -71,8 +71,11 @@ def withheld_lines(results: Results) -> list[str]:
     lines = []
     for name, contrast in (results.contrasts or {}).items():
         for reason in dict.fromkeys(contrast.withheld.values()):
-            members = ", ".join(member_title(key) for key, why in contrast.withheld.items() if why == reason)
-            lines.append(f"A win over {name} is withheld at {members}: {reason}.")
+            members = [key for key, why in contrast.withheld.items() if why == reason]
+            where = [f"on {headline(results, explained=True)}"] if "j14" in members else []
+            if depths := [key for key in members if key != "j14"]:
+                where.append(f"at {', '.join(depths)} m")
+            lines.append(f"A win over {name} is withheld {' and '.join(where)}. Reason: {reason}.")
     return lines
 
 
@@ -85,9 +88,22 @@ def cautions(results: Results) -> list[str]:
 def product_label(results: Results, name: str) -> str:
     """A product's name as it stands beside a score."""
     product = results.products[name]
-    if product.ingests_truth:
-        return f"{name} (ingests the floats)"
-    return f"{name} (fitted on the scored days)" if product.fitted_on_scored_days else name
+    marks = {"ingests the floats": product.ingests_truth, "fitted on the scored days": product.fitted_on_scored_days}
+    applying = "; ".join(mark for mark, applies in marks.items() if applies)
+    return f"{name} ({applying})" if applying else name
+
+
+def reading_facts(read: Reading) -> dict[str, str]:
+    """What was read from one product, as short phrases under their titles."""
+    return {
+        "Column" if read.form == "table" else "Variable": read.variable,
+        "Units": f"{read.units}, as stated in {read.units_from}",
+        "Keys" if read.form == "table" else "Axes": ", ".join(
+            f"{role} from {name!r}" for role, name in read.axes.items()
+        ),
+        "Time": read.time,
+        "Storage precision": f"{read.precision:.2g} °C",
+    }
 
 
 def reading_lines(results: Results) -> list[str]:
@@ -95,23 +111,42 @@ def reading_lines(results: Results) -> list[str]:
     return [f"Read for {name}: {each.read}." for name, each in results.products.items() if each.read]
 
 
-def depths_won(wins: list[str]) -> int:
-    """At how many depths the bounds support a win."""
+def depths_won(wins: Iterable[str]) -> int:
+    """How many of the winning members are depths."""
     return sum(member != "j14" for member in wins)
 
 
-def j14_meaning(results: Results) -> str:
-    """What the headline is."""
-    return f"J14 is the mean RMSE over the {counted(len(results.protocol.scored_depths), 'scored depth')}."
+def headline(results: Results, *, explained: bool = False) -> str:
+    """The name of this run's headline score: see :func:`~subsurf_audit.results.scores.headline_name`."""
+    return headline_name(len(results.protocol.scored_depths), explained=explained)
+
+
+def headline_line(results: Results) -> str:
+    """What the headline score is. It goes before the first score."""
+    return f"The headline score is {headline(results, explained=True)}."
 
 
 def win_rule(results: Results) -> str:
     """What a margin and its bound are."""
     protocol = results.protocol
-    return (
-        "The margin is the comparator's error less the candidate's. A win needs its simultaneous "
-        f"{protocol.confidence * 100:g}% lower bound ({protocol.bound}, by float) above zero."
+    rule = (
+        "The margin is the comparator's RMSE minus the candidate's. The candidate wins where the margin's lower "
+        f"bound is above zero ({protocol.confidence * 100:g}% confidence over all comparisons at once, from a "
+        f"{protocol.bound} bootstrap of whole floats)."
     )
+    if any(contrast.withheld for contrast in (results.contrasts or {}).values()):
+        return f"{rule} A win that is in doubt for another reason is withheld, and its bound is not given."
+    return rule
+
+
+def robustness_lines(results: Results) -> list[str]:
+    """For each comparator, whether the margin survives other protocols."""
+    return [survey.summary(name, headline(results)) for name, survey in (results.robustness or {}).items()]
+
+
+def window_lines(results: Results) -> list[str]:
+    """Each analysis window that was determined from the profiles."""
+    return [f"The window of {name} is {fit}" for name, fit in (results.analysis_windows or {}).items()]
 
 
 def gate_counts(outcomes: Sequence[Outcome]) -> list[tuple[str, bool, str]]:
@@ -121,7 +156,9 @@ def gate_counts(outcomes: Sequence[Outcome]) -> list[tuple[str, bool, str]]:
         if own := [outcome for outcome in outcomes if outcome.gate == gate]:
             passed = [outcome for outcome in own if outcome.status == "passed"]
             declared = sum(outcome.evidence == "declared" for outcome in passed)
-            counts = f"{len(passed)} of {len(own)} passed" + (f", {declared} declared" if declared else "")
+            counts = f"{len(passed)} of {len(own)} passed" + (
+                f", {declared} declared but not measured" if declared else ""
+            )
             gates.append((str(gate), len(passed) == len(own), counts))
     return gates
 

@@ -6,6 +6,7 @@ from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.gates.provenance import headline, tolerance
 from subsurf_audit.harness.gates.support import each_row_set
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, listed, when
+from subsurf_audit.results.scores import headline_name
 from subsurf_audit.results.store.reading import connect
 from subsurf_contracts.protocol import depth_key
 
@@ -60,7 +61,7 @@ def _recomputed(audit: Audit, name: str) -> str:
     reported = {each: audit.scores(each, *names) for each in names}
     numbers = {each: list(audit.products).index(each) for each in names}
     shared = " AND ".join(f"isfinite(value_{number})" for number in numbers.values())
-    differing = []
+    overall, differing = headline_name(len(audit.study.scored_depths), explained=True), []
     with connect(audit.store()) as connection:
         for each, scores in reported.items():
             error = f"(value_{numbers[each]} - label)"
@@ -74,15 +75,15 @@ def _recomputed(audit: Audit, name: str) -> str:
                 if not (_same(rmse[key], scores.rmse[key]) and _same(stored[key][1], scores.bias[key]))
             ]
             if wrong or not _same(j14, scores.j14):
-                differing.append(f"{each} ({listed(wrong) or 'J14'})")
+                differing.append(f"{each} at {listed(wrong)}" if wrong else f"{each} on {overall}")
     if differing:
         raise Failure(f"The stored rows give other scores for {' and '.join(differing)}")
-    return f"RMSE and bias at each depth, and J14, agree for {' and '.join(names)}."
+    return f"RMSE and bias at each depth, and {overall}, agree for {' and '.join(names)}."
 
 
 @REQUIREMENTS.add(
     "inference.revision",
-    "A revision's changes at each depth add up to its change in J14.",
+    "A revision's changes at each depth add up to its change in mean RMSE.",
     remedy="Have the revision predict the same rows as the as-shipped product: part of its change is a change of rows.",
     faults=[Fault("The revision improves its headline by dropping its worst rows", edit="revise_by_dropping")],
     subjects=when(lambda study: study.published and study.published.product != study.candidate),

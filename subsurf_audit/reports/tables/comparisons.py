@@ -2,7 +2,18 @@
 
 from collections.abc import Iterator
 
-from subsurf_audit.reports.tables.table import COUNT, DEPTH, ROWS, SCORE, SIGNED, Cell, Column, Table, text_columns
+from subsurf_audit.reports.tables.table import (
+    COUNT,
+    DEPTH,
+    ROWS,
+    SCORE,
+    SIGNED,
+    Cell,
+    Column,
+    Table,
+    advantages,
+    text_columns,
+)
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
 from subsurf_audit.results.robustness import Robustness, Variant
@@ -12,7 +23,7 @@ _VERDICT, _DEPTHS_WON = Column("verdict", "Verdict"), Column("depths_won", "Dept
 
 
 def summary(results: Results) -> Iterator[Table]:
-    """J14 against each comparator."""
+    """The headline score against each comparator."""
     columns = [Column("comparator", "Against"), ROWS, *_pair(results, "Comparator", "j14"), _VERDICT, _DEPTHS_WON]
     rows = [
         [
@@ -23,8 +34,8 @@ def summary(results: Results) -> Iterator[Table]:
         ]
         for name, contrast in (results.contrasts or {}).items()
     ]
-    title = f"{results.candidate} against each comparator: J14 in °C on identical rows"
-    note = f"{wording.j14_meaning(results)} {wording.win_rule(results)}"
+    title = f"{results.candidate} against each comparator: {wording.headline(results)} in °C on identical rows"
+    note = f"{wording.headline_line(results)} {wording.win_rule(results)}"
     yield Table(title, columns, rows, note, {"candidate": results.candidate})
 
 
@@ -34,23 +45,23 @@ def contrasts(results: Results) -> Iterator[Table]:
         smallest = results.robustness[name].smallest_margin if results.robustness else {}
         counts = {key: contrast.rows_by_depth[key] for key in contrast.candidate.rmse} | {"j14": contrast.rows}
         rows = [
-            [key.upper(), count, contrast.floats.get(key), *_member(contrast, key), smallest.get(key)]
+            [_depth(results, key), count, contrast.floats.get(key), *_member(contrast, key), smallest.get(key)]
             for key, count in counts.items()
         ]
         columns = [DEPTH, ROWS, Column("floats", "Floats", COUNT), *_pair(results, name, "rmse"), _VERDICT]
         yield Table(
             f"{_against(results, name)}: RMSE in °C on identical rows",
-            [*columns, Column("smallest_margin", "Needed", SCORE)],
+            [*columns, Column("smallest_margin", "Margin needed", SCORE)],
             rows,
-            f"{wording.j14_meaning(results)} {wording.win_rule(results)} "
-            "Needed is the smallest margin that this sample could have shown.",
+            f"{wording.headline_line(results)} {wording.win_rule(results)} "
+            "The margin needed is the smallest that would be significant with this sample.",
             _about(results, name),
             headline=len(rows) - 1,
         )
 
 
 def robustness(results: Results) -> Iterator[Table]:
-    """J14 under other protocols, and on parts of the rows."""
+    """The headline score under other protocols, and on parts of the rows."""
     for name, survey in (results.robustness or {}).items():
         contrast = (results.contrasts or {})[name]
         kinds = {"protocol": survey.protocols, "sub-region": survey.subregions, "season": survey.seasons}
@@ -59,10 +70,11 @@ def robustness(results: Results) -> Iterator[Table]:
         ]
         rows += [[kind, *_variant(variant)] for kind, variants in kinds.items() for variant in variants.values()]
         yield Table(
-            f"{_against(results, name)}: J14 in °C by protocol, sub-region and season",
+            f"{_against(results, name)}: {wording.headline(results)} in °C by protocol, sub-region and season",
             [*text_columns("kind", "variant"), ROWS, *_pair(results, name, "j14"), _VERDICT, _DEPTHS_WON],
             rows,
-            f"{_without_each_float(survey)}Sub-regions and seasons are outside the declared family, and get no bound.",
+            f"{wording.headline_line(results)} {_without_each_float(survey)}Sub-regions and seasons are not among "
+            "the comparisons that the study declared, so they get no bound and no verdict.",
             _about(results, name),
             headline=0,
         )
@@ -84,8 +96,8 @@ def hazard_contrasts(results: Results) -> Iterator[Table]:
             f"{_against(results, name)}: RMSE of hazard indicators on identical profiles",
             [*columns, *_pair(results, name, "rmse", decimals=2), _VERDICT],
             rows,
-            "The truth is each float's full-resolution profile. The indicators are a family of their own, with "
-            "studentised bounds.",
+            "The observed value comes from each float's full-resolution profile. The bounds are studentised, and "
+            "hold over all indicators at once, separately from those of the depths.",
             _about(results, name),
         )
 
@@ -95,20 +107,24 @@ def revision(results: Results) -> Iterator[Table]:
     if revised := results.revision:
         rows: list[list[Cell]] = [
             [
-                key.upper(),
+                _depth(results, key),
                 change,
                 "; ".join(f"{flips[key]} against {name}" for name, flips in revised.flips.items() if key in flips),
             ]
             for key, change in (revised.change_by_depth | {"j14": revised.j14_change}).items()
         ]
         yield Table(
-            f"{results.candidate} less {revised.shipped}, as shipped: change in RMSE in °C",
+            f"{results.candidate} minus {revised.shipped}, the published version: change in RMSE in °C",
             [DEPTH, Column("change", "Change", SIGNED), Column("wins", "Wins")],
             rows,
-            "A negative change is an improvement.",
+            f"{wording.headline_line(results)} A negative change is an improvement.",
             {"candidate": results.candidate, "shipped": revised.shipped},
             headline=len(rows) - 1,
         )
+
+
+def _depth(results: Results, key: str) -> str:
+    return wording.sentence_case(wording.headline(results)) if key == "j14" else key
 
 
 def _against(results: Results, name: str) -> str:
@@ -116,7 +132,7 @@ def _against(results: Results, name: str) -> str:
 
 
 def _about(results: Results, name: str) -> dict[str, Cell]:
-    return {"candidate": results.candidate, "comparator": name, "ingests_truth": results.products[name].ingests_truth}
+    return {"candidate": results.candidate, "comparator": name, **advantages(results, name)}
 
 
 def _pair(results: Results, name: str, statistic: str, decimals: int = 4) -> list[Column]:
@@ -124,7 +140,7 @@ def _pair(results: Results, name: str, statistic: str, decimals: int = 4) -> lis
         Column(f"candidate_{statistic}", results.candidate, f".{decimals}f"),
         Column(f"comparator_{statistic}", name, f".{decimals}f"),
         Column("margin", "Margin", f"+.{decimals}f"),
-        Column("lower_bound", "Bound", f"+.{decimals}f"),
+        Column("lower_bound", "Lower bound", f"+.{decimals}f"),
     ]
 
 
@@ -136,8 +152,10 @@ def _member(contrast: Contrast, key: str) -> list[Cell]:
 def _variant(variant: Variant) -> list[Cell]:
     if variant.difference is None:
         words = "too few rows"
+    elif variant.lower_bound is not None:
+        words = verdict(variant.difference, variant.lower_bound)
     else:
-        words = "" if variant.lower_bound is None else verdict(variant.difference, variant.lower_bound)
+        words = "" if variant.wins is None else "no verdict"
     won = None if variant.wins is None else wording.depths_won(variant.wins)
     scores = variant.candidate, variant.comparator, variant.difference, variant.lower_bound
     return [variant.title, variant.rows, *scores, words, won]

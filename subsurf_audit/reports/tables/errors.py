@@ -2,7 +2,18 @@
 
 from collections.abc import Iterator
 
-from subsurf_audit.reports.tables.table import COUNT, DEPTH, ROWS, SCORE, SIGNED, Cell, Column, Table, text_columns
+from subsurf_audit.reports.tables.table import (
+    COUNT,
+    DEPTH,
+    ROWS,
+    SCORE,
+    SIGNED,
+    Cell,
+    Column,
+    Table,
+    advantages,
+    text_columns,
+)
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
 
@@ -20,11 +31,11 @@ def scores(results: Results) -> Iterator[Table]:
         yield Table(
             f"{wording.product_label(results, name)}: errors in °C on all of its own rows",
             [DEPTH, ROWS, *columns, Column("correlation", "Correlation", ".3f")],
-            [*rows, ["J14", own.rows, own.j14, None, None]],
-            f"{wording.j14_meaning(results)} Pooled RMSE is {own.pooled_rmse:.4f}, and thickness-weighted RMSE "
-            f"{own.thickness_weighted_rmse:.4f}. Bias is the product less the floats."
+            [*rows, [wording.sentence_case(wording.headline(results)), own.rows, own.j14, None, None]],
+            f"{wording.headline_line(results)} Pooled RMSE is {own.pooled_rmse:.4f}, and thickness-weighted RMSE "
+            f"{own.thickness_weighted_rmse:.4f}. Bias is the product minus the floats."
             + (" Products differ in their rows, so do not compare these tables." if results.contrasts else ""),
-            {"product": name, "ingests_truth": results.products[name].ingests_truth},
+            {"product": name, **advantages(results, name)},
             headline=len(rows),
         )
 
@@ -33,7 +44,8 @@ def ladder(results: Results) -> Iterator[Table]:
     """Every product on the rows that all of them share."""
     if not results.ladder:
         return
-    titles = {"j14": "J14", "pooled_rmse": "Pooled RMSE", "thickness_weighted_rmse": "Thickness-weighted RMSE"}
+    headline = wording.sentence_case(wording.headline(results))
+    titles = {"j14": headline, "pooled_rmse": "Pooled RMSE", "thickness_weighted_rmse": "Thickness-weighted RMSE"}
     yield Table(
         "Every product on the rows that all of them share, best first, in °C",
         [_PRODUCT, ROWS, *(Column(key, title, SCORE) for key, title in titles.items())],
@@ -41,7 +53,7 @@ def ladder(results: Results) -> Iterator[Table]:
             [wording.product_label(results, name), each.rows, *(getattr(each, key) for key in titles)]
             for name, each in results.ladder.items()
         ],
-        f"{wording.j14_meaning(results)} The order alone shows no win: only a bound does.",
+        f"{wording.headline_line(results)} The order is not a test of significance: the margins' bounds are.",
         headline=list(results.ladder).index(results.candidate),
     )
 
@@ -60,7 +72,7 @@ def hazards(results: Results) -> Iterator[Table]:
             for hazard in (results.hazards or {}).values()
             for name, own in hazard.products.items()
         ],
-        "The truth is each float's full-resolution profile.",
+        "The observed value comes from each float's full-resolution profile.",
     )
 
 
@@ -83,6 +95,6 @@ def analysis_windows(results: Results) -> Iterator[Table]:
             f"{wording.product_label(results, name)}: misfit by the start of its analysis window",
             [Column("start", "Start (days)", "+d"), Column("misfit", "Misfit", SCORE)],
             list(fit.curve.items()),
-            about={"product": name},
+            about={"product": name, **advantages(results, name)},
             headline=list(fit.curve).index(fit.window[0]) if fit.window[0] in fit.curve else None,
         )

@@ -12,12 +12,12 @@ _PROFILE_REASONS = {
     "outside_window": "It is outside the window.",
     "no_position": "It has no position.",
     "outside_region": "It is outside the region.",
-    "mode": "Its data mode is not admitted.",
-    "time_flag": "The flag on its time is not admitted.",
-    "position_flag": "The flag on its position is not admitted.",
+    "mode": "The study does not accept its data mode.",
+    "time_flag": "The study does not accept the QC flag on its time.",
+    "position_flag": "The study does not accept the QC flag on its position.",
     "no_valid_levels": "None of its levels passes quality control.",
     "seabed_unknown": "The bathymetry has no value under it.",
-    "no_label": "Its levels support a label at no depth.",
+    "no_label": "Its levels cannot be interpolated to any of the study's depths.",
 }
 
 
@@ -28,8 +28,8 @@ def requirements(results: Results) -> Iterator[Table]:
         "Every requirement and its evidence",
         [*text_columns(*keys[:-1]), Column("message", "Found")],
         [[getattr(outcome, key) for key in keys] for outcome in results.requirements],
-        "Measured evidence comes from the files. Declared evidence rests on the study's word. A missing requirement "
-        "did not run, and refuses like a failed one.",
+        "Measured evidence comes from the files. Declared evidence is what the study states, and could not be "
+        "checked. A missing requirement did not run, and refuses the study as a failed one does.",
     )
 
 
@@ -55,14 +55,13 @@ def findings(results: Results) -> Iterator[Table]:
 
 
 def products(results: Results) -> Iterator[Table]:
-    """Each product as it was declared and read."""
+    """Each product as it was declared."""
     columns = [*text_columns("product", "role", "temperature", "time", "fitted_on", "ingests_truth")]
     columns += [Column("rows", "Rows", COUNT), Column("salinity_sensitivity", "Salinity ± 0.5", SCORE)]
-    columns += text_columns("read")
     rows = [
         [
             *(name, each.role, each.temperature, each.time, " to ".join(map(str, each.fitted_on or ()))),
-            *(each.ingests_truth, sum(each.rows_by_depth.values()), each.salinity_sensitivity, str(each.read or "")),
+            *(each.ingests_truth, sum(each.rows_by_depth.values()), each.salinity_sensitivity),
         ]
         for name, each in results.products.items()
     ]
@@ -70,7 +69,11 @@ def products(results: Results) -> Iterator[Table]:
         "Rows are the labels, at any depth, for which a product has a value. Salinity ± 0.5 is the most that a value "
         "moves, in °C, when its conversion to in-situ temperature is redone with that much error."
     )
-    yield Table("Products", columns, rows, note)
+    csv_only: dict[str, list[Cell]] = {
+        "read": [str(each.read or "") for each in results.products.values()],
+        "fitted_on_scored_days": [each.fitted_on_scored_days for each in results.products.values()],
+    }
+    yield Table("Products", columns, rows, note, csv_only=csv_only)
 
 
 def labels(results: Results) -> Iterator[Table]:
@@ -82,20 +85,20 @@ def labels(results: Results) -> Iterator[Table]:
             "Labels kept and dropped, by depth",
             [DEPTH, *(column._replace(spec=COUNT) for column in text_columns(*counts))],
             [*rows, ["All", *(sum(by_depth.values()) for by_depth in counts.values())]],
-            "A label needs a valid level above it and one below, a short enough gap between them, and water there.",
+            "A label needs valid levels above and below it, close enough together, and must lie above the seabed.",
             headline=len(rows),
         )
 
 
 def dropped_profiles(results: Results) -> Iterator[Table]:
     """Why profiles were dropped."""
-    passed_over = ", ".join(f"{count:,} {kind}" for kind, count in results.labels.files_passed_over.items())
+    note = "A profile is counted under the first reason that applies."
+    skipped = ", ".join(f"{count:,} {kind}" for kind, count in results.labels.files_passed_over.items())
     yield Table(
         "Profiles dropped",
         [Column("reason", "Reason"), Column("profiles", "Profiles", COUNT), Column("meaning", "Meaning")],
         [[reason, count, _PROFILE_REASONS.get(reason)] for reason, count in results.labels.dropped_profiles.items()],
-        "Each counts under the first reason that applies."
-        + (f" Files passed over: {passed_over}." * bool(passed_over)),
+        f"{note} Files skipped: {skipped}." if skipped else note,
     )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from subsurf_audit.results.model import Results
+
 Cell = str | int | float | bool | None
 
 COUNT, SCORE, SIGNED = ",d", ".4f", "+.4f"
@@ -37,6 +39,8 @@ class Table:
     """What the title says of every row. Tables of one kind share a CSV file, where these are columns."""
     headline: int | None = None
     """The row to stress."""
+    csv_only: Mapping[str, Sequence[Cell]] = field(default_factory=dict)
+    """More columns, by key, which a reader gets in another form."""
 
     def __bool__(self) -> bool:
         return bool(self.rows)
@@ -49,6 +53,11 @@ class Table:
 def text_columns(*keys: str) -> list[Column]:
     """Columns of text, titled by their keys."""
     return [Column(key, key.replace("_", " ").capitalize()) for key in keys]
+
+
+def advantages(results: Results, name: str) -> dict[str, Cell]:
+    """What flatters a product's score, as the CSV columns that stand beside it."""
+    return results.products[name].model_dump(include={"ingests_truth", "fitted_on_scored_days"})
 
 
 DEPTH, ROWS = Column("depth", "Depth (m)", "s"), Column("rows", "Rows", COUNT)

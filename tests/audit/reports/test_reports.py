@@ -62,7 +62,7 @@ def test_report_writes_every_target_and_exits_as_the_run_did(audit, runs, tmp_pa
     targets = [tmp_path / "new" / name for name in ("a.HTML", "a.md", "a.xml", "a.csv", "a.tex", "a.pdf")]
     done = audit("report", runs(kind), *(word for target in targets for word in ("--to", target)))
     assert done.code == code
-    assert sorted((tmp_path / "new").iterdir()) == sorted(targets)
+    assert sorted((tmp_path / "new").glob("a.*")) == sorted(targets)
     assert done.out.startswith("Simulated data")
 
 
@@ -72,8 +72,8 @@ def test_simulated_data_is_called_simulated_before_any_score(runs, rendered, kin
     text = rendered(runs(kind), f"report.{suffix}")
     assert "Simulated data" in text
     if kind == "passed":
-        first_score = re.search(r"\b0\.\d{3}|RMSE", text.partition("</style>")[2] or text)
-        assert "Simulated data" in first_score.string[: first_score.start()]
+        shown = Page(text).text if suffix in ("html", "svg") else text
+        assert "Simulated data" in shown[: re.search(r"\b0\.\d{3}|RMSE", shown).start()]
 
 
 @pytest.mark.parametrize("suffix", TEXT_FORMATS)
@@ -205,6 +205,7 @@ def test_the_map_has_a_dot_for_each_profile_and_the_page_needs_no_store(runs, re
 @pytest.mark.parametrize("land_is", ["high", "zero", "missing"])
 def test_land_is_traced_where_the_bathymetry_has_it(runs, tmp_path, land_is):
     height = xr.load_dataset(runs("passed").parent / "bathymetry.nc")["elevation"].drop_encoding().astype(float)
+    height.attrs = {"units": "m"}  # its standard name says "up", which two of these forms are not
     forms = {"high": height, "zero": (-height).clip(min=0), "missing": (-height).where(height < 0)}
     forms[land_is].to_netcdf(tmp_path / "bathymetry.nc")
     study = shutil.copy(runs("passed").with_suffix(".toml"), tmp_path)

@@ -91,4 +91,4 @@ def test_a_product_that_lies_20_m_too_deep_shows_it_in_the_hazards(small):
 def test_a_margin_that_was_never_tested_is_not_said_to_have_lost(small, audit, keys):
     done = audit("run", small.set(keys))
     assert "J14 gets no verdict" in done.text
-    assert "none shows a win" not in done.text
+    assert "none of them gives a win" not in done.text
