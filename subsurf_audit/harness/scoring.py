@@ -95,11 +95,12 @@ def _judge_claim(name: str, claim: Claim, contrast: Contrast) -> ClaimOutcome:
     if claimed := [depth_key(depth) for depth in claim.depths]:
         parts[f"at {', '.join(claimed)} m"] = set(claimed) <= set(won)
     where = f"{len(won)} of {depths} depths" + (f" ({', '.join(won)} m)" if won else "")
+    message = f"It wins at {where}, and {'wins' if 'j14' in contrast.wins else 'does not win'} on {headline}."
     return ClaimOutcome(
         name=name,
         statement=f"Beats {claim.beats} {' and '.join(parts)}.",
         supported=all(parts.values()),
-        message=f"It wins at {where}. The verdict on {headline} is: {contrast.verdict('j14')}.",
+        message=f"{message} Wins that are withheld do not count." if contrast.withheld else message,
     )
 
 

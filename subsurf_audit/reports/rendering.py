@@ -1,9 +1,10 @@
 """Renders a run to its targets. Each format's libraries are imported only when it is asked for."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from subsurf_audit.reports.charts import missing_figure
+from subsurf_audit.reports.charts import FIGURES
 from subsurf_audit.reports.tables import TABLES, tables_for_file
 from subsurf_audit.reports.targets import Paths, Target, check_targets, parse_targets
 from subsurf_audit.results.file import read_results
@@ -53,7 +54,11 @@ def write_reports(run: str | os.PathLike[str], targets: Paths) -> tuple[Results,
 def _has(results: Results, folder: Path, target: Target) -> bool:
     if target.part in TABLES:
         return any(TABLES[target.part](results))
-    return not missing_figure(results, folder, target.part)
+    from subsurf_audit.reports.charts.canvas import NoFigure
+
+    with suppress(NoFigure):
+        return bool(FIGURES[str(target.part)](results, folder))
+    return False
 
 
 def _render(results: Results, folder: Path, target: Target) -> str | bytes:
@@ -75,6 +80,6 @@ def _render(results: Results, folder: Path, target: Target) -> str | bytes:
 
             return (as_csv if target.suffix == ".csv" else as_latex)(results, tables_for_file(results, target.part))
         case _:
-            from subsurf_audit.reports.figures import as_figure
+            from subsurf_audit.reports.charts.saving import as_file
 
-            return as_figure(results, folder, target.part, target.suffix)
+            return as_file(results, folder, target.part or "profiles", target.suffix)

@@ -19,7 +19,7 @@ EVERY = "{name}"
 _PARTS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((".html", ".md", ".xml"), ()),
     **dict.fromkeys((".csv", ".tex"), tuple(TABLES)),
-    **dict.fromkeys((".png", ".svg", ".pdf"), FIGURES),
+    **dict.fromkeys((".png", ".svg", ".pdf"), tuple(FIGURES)),
 }
 
 

@@ -9,6 +9,7 @@ from subsurf_audit.results.scores import ClaimOutcome, Finding, headline_name
 
 # Control characters, those that XML forbids, and those that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_ADVANTAGES = {"ingests_truth": "ingests the floats", "fitted_on_scored_days": "fitted on the scored days"}
 
 
 def one_line(text: object) -> str:
@@ -85,22 +86,24 @@ def cautions(results: Results) -> list[str]:
     return [*results.notices, *refusal, *(claim_line(claim) for claim in results.claims or () if not claim.supported)]
 
 
+def advantages(results: Results, name: str) -> dict[str, bool]:
+    """Whether each thing that flatters a score applies to a product, by its key in the results."""
+    return {key: getattr(results.products[name], key) for key in _ADVANTAGES}
+
+
 def product_label(results: Results, name: str) -> str:
     """A product's name as it stands beside a score."""
-    product = results.products[name]
-    marks = {"ingests the floats": product.ingests_truth, "fitted on the scored days": product.fitted_on_scored_days}
-    applying = "; ".join(mark for mark, applies in marks.items() if applies)
-    return f"{name} ({applying})" if applying else name
+    marks = [_ADVANTAGES[key] for key, applies in advantages(results, name).items() if applies]
+    return f"{name} ({'; '.join(marks)})" if marks else name
 
 
 def reading_facts(read: Reading) -> dict[str, str]:
     """What was read from one product, as short phrases under their titles."""
+    values, places = ("Column", "Keys") if read.form == "table" else ("Variable", "Axes")
     return {
-        "Column" if read.form == "table" else "Variable": read.variable,
+        values: read.variable,
         "Units": f"{read.units}, as stated in {read.units_from}",
-        "Keys" if read.form == "table" else "Axes": ", ".join(
-            f"{role} from {name!r}" for role, name in read.axes.items()
-        ),
+        places: ", ".join(f"{role} from {name!r}" for role, name in read.axes.items()),
         "Time": read.time,
         "Storage precision": f"{read.precision:.2g} °C",
     }

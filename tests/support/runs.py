@@ -1,9 +1,14 @@
-"""Finished runs of the small simulated study, for tests that only read them."""
+"""Finished runs of the small simulated study, and their reports as a reader sees them."""
 
+import re
 import shutil
 from contextlib import suppress
 from functools import cache
+from html.parser import HTMLParser
 
+import numpy as np
+from markdown_it import MarkdownIt
+from support.grids import stored
 from support.studies import Folder
 
 import subsurf_audit
@@ -13,13 +18,42 @@ from subsurf_audit.simulate import write_audit_study
 AWKWARD = '=1+1 <i>x</i> $\\bad$ *a* [b](c) | 50% & "q" @me'
 """A product's name that means something in every format."""
 
+GITHUB = MarkdownIt().enable(["table", "strikethrough"])
+
 _CHANGES = {
     "passed": {},
     "refused": {"products.model.units": "K"},
     "alone": {"products.reanalysis": None, "products.climatology": None},
     "development": {"windows.stop": ["2024-01-01", "2024-01-20"], "windows.test": ["2024-01-21", "2024-01-30"]},
+    "nine depths": {
+        "depths": [0, 5, 10, 20, 50, 100, 150, 200, 300, 500],
+        "claims.fair": {"beats": "climatology"},
+    },
+    "fitted": {"products.climatology.fitted_on": ["2010-01-01", "2024-01-10"]},
+    "withheld": {
+        "products.rounded": {"role": "comparator", "path": "rounded.nc", "temperature": "in_situ", "time": "daily"},
+        "products.reanalysis": None,
+        "statistics.min_floats": 10,
+        "claims.sharper": {"beats": "rounded"},
+    },
     "claimed": {"claims.bold": {"beats": "reanalysis", "min_depths": 14}, "claims.fair": {"beats": "climatology"}},
 }
+
+
+class Page(HTMLParser):
+    """The tags, attributes and text of some HTML."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], [], ""
+        self.feed(re.sub(r"(?s)<style.*?</style>", "", html))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        self.text += data.replace("\u200b", "")
 
 
 @cache
@@ -35,6 +69,10 @@ def finished(factory, kind):
 @cache
 def _run(original, kind):
     study = Folder(shutil.copyfile(original, original.with_name(f"{kind}.toml")))
+    if kind == "withheld":  # the model beats its own copy in steps of 0.5 °C, at most depths by less than that step
+        model = study.load("products/model.nc").drop_encoding()
+        model["temperature"].values = np.ceil(model["temperature"].values * 2) / 2
+        stored(model, study / "rounded.nc")
     if kind == "awkward":
         text = study.study.read_text().replace("[products.climatology]", f"[products.'{AWKWARD}']")
         study.study.write_text(text.replace('"Simulated North Indian Ocean"', f"'{AWKWARD}'"))

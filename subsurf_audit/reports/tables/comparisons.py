@@ -2,18 +2,7 @@
 
 from collections.abc import Iterator
 
-from subsurf_audit.reports.tables.table import (
-    COUNT,
-    DEPTH,
-    ROWS,
-    SCORE,
-    SIGNED,
-    Cell,
-    Column,
-    Table,
-    advantages,
-    text_columns,
-)
+from subsurf_audit.reports.tables.table import COUNT, DEPTH, ROWS, SCORE, SIGNED, Cell, Column, Table, text_columns
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
 from subsurf_audit.results.robustness import Robustness, Variant
@@ -132,7 +121,7 @@ def _against(results: Results, name: str) -> str:
 
 
 def _about(results: Results, name: str) -> dict[str, Cell]:
-    return {"candidate": results.candidate, "comparator": name, **advantages(results, name)}
+    return {"candidate": results.candidate, "comparator": name, **wording.advantages(results, name)}
 
 
 def _pair(results: Results, name: str, statistic: str, decimals: int = 4) -> list[Column]:

@@ -2,18 +2,7 @@
 
 from collections.abc import Iterator
 
-from subsurf_audit.reports.tables.table import (
-    COUNT,
-    DEPTH,
-    ROWS,
-    SCORE,
-    SIGNED,
-    Cell,
-    Column,
-    Table,
-    advantages,
-    text_columns,
-)
+from subsurf_audit.reports.tables.table import COUNT, DEPTH, ROWS, SCORE, SIGNED, Cell, Column, Table, text_columns
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
 
@@ -35,7 +24,7 @@ def scores(results: Results) -> Iterator[Table]:
             f"{wording.headline_line(results)} Pooled RMSE is {own.pooled_rmse:.4f}, and thickness-weighted RMSE "
             f"{own.thickness_weighted_rmse:.4f}. Bias is the product minus the floats."
             + (" Products differ in their rows, so do not compare these tables." if results.contrasts else ""),
-            {"product": name, **advantages(results, name)},
+            {"product": name, **wording.advantages(results, name)},
             headline=len(rows),
         )
 
@@ -95,6 +84,6 @@ def analysis_windows(results: Results) -> Iterator[Table]:
             f"{wording.product_label(results, name)}: misfit by the start of its analysis window",
             [Column("start", "Start (days)", "+d"), Column("misfit", "Misfit", SCORE)],
             list(fit.curve.items()),
-            about={"product": name, **advantages(results, name)},
+            about={"product": name, **wording.advantages(results, name)},
             headline=list(fit.curve).index(fit.window[0]) if fit.window[0] in fit.curve else None,
         )

@@ -73,7 +73,7 @@ def products(results: Results) -> Iterator[Table]:
         "read": [str(each.read or "") for each in results.products.values()],
         "fitted_on_scored_days": [each.fitted_on_scored_days for each in results.products.values()],
     }
-    yield Table("Products", columns, rows, note, csv_only=csv_only)
+    yield Table("Each product as the study declares it", columns, rows, note, csv_only=csv_only)
 
 
 def labels(results: Results) -> Iterator[Table]:

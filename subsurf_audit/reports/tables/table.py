@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from subsurf_audit.results.model import Results
-
 Cell = str | int | float | bool | None
 
 COUNT, SCORE, SIGNED = ",d", ".4f", "+.4f"
@@ -53,11 +51,6 @@ class Table:
 def text_columns(*keys: str) -> list[Column]:
     """Columns of text, titled by their keys."""
     return [Column(key, key.replace("_", " ").capitalize()) for key in keys]
-
-
-def advantages(results: Results, name: str) -> dict[str, Cell]:
-    """What flatters a product's score, as the CSV columns that stand beside it."""
-    return results.products[name].model_dump(include={"ingests_truth", "fitted_on_scored_days"})
 
 
 DEPTH, ROWS = Column("depth", "Depth (m)", "s"), Column("rows", "Rows", COUNT)

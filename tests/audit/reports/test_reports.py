@@ -3,21 +3,15 @@ import re
 import shutil
 import subprocess
 import sys
-from functools import partial
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
-from matplotlib.path import Path as Outline
 from PIL import Image
-from support.runs import AWKWARD, copied, finished
+from support.runs import AWKWARD, GITHUB, Page, copied
 
-from subsurf_audit import InputError, load_study, read_results
-from subsurf_audit.labels.land import find_land
+from subsurf_audit import InputError, read_results
 from subsurf_audit.reports import check_targets, report
 from subsurf_audit.reports.markdown import escape
 from subsurf_audit.results.robustness import AnalysisWindow
@@ -26,35 +20,6 @@ from subsurf_audit.results.wording import one_line
 from subsurf_contracts.study import Departure
 
 TEXT_FORMATS = ("html", "md", "xml", "csv", "tex", "svg")
-GITHUB = MarkdownIt().enable(["table", "strikethrough"])
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], [], ""
-        self.feed(re.sub(r"(?s)<style>.*?</style>", "", html))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append(tag)
-        self.attributes += attrs
-
-    def handle_data(self, data):
-        self.text += data.replace("\u200b", "")
-
-
-@pytest.fixture
-def runs(tmp_path_factory):
-    return partial(finished, tmp_path_factory)
-
-
-@pytest.fixture
-def rendered(tmp_path):
-    def render(run, name):
-        report(run, tmp_path / name)
-        return (tmp_path / name).read_text()
-
-    return render
 
 
 @pytest.mark.parametrize(("kind", "code"), [("passed", 0), ("alone", 0), ("refused", 1)])
@@ -148,10 +113,12 @@ def test_the_page_loads_nothing_and_its_links_all_land(runs, rendered):
     html = rendered(runs("passed"), "a.html")
     page = Page(html)
     assert not {"script", "link", "img", "iframe"} & set(page.tags)
-    assert not re.search(r"url\(|@import|https?:", html)
-    links = {value for key, value in page.attributes if key == "href"}
+    assert not re.search(r"url\((?!#)|@import|https?:", html)
+    links = {value for key, value in page.attributes if key == "href" and not value.startswith("data:image/png;")}
+    ids = [f"#{value}" for key, value in page.attributes if key == "id"]
     assert links
-    assert links <= {f"#{value}" for key, value in page.attributes if key == "id"}
+    assert links | set(re.findall(r"url\((.*?)\)", html)) <= set(ids)
+    assert len(ids) == len(set(ids))
 
 
 @pytest.mark.parametrize("suffix", ["html", "md"])
@@ -191,28 +158,6 @@ def test_a_report_shows_all_that_the_run_found(runs, rendered, tmp_path, suffix)
         *("No level above", f"numpy {before.provenance.versions['numpy']}"),
     ]
     assert [each for each in expected if each not in text] == []
-
-
-def test_the_map_has_a_dot_for_each_profile_and_the_page_needs_no_store(runs, rendered, tmp_path):
-    run = copied(runs("passed"), tmp_path / "run")
-    labels, drawn = read_results(run).labels, re.search(r'(?s)<svg class="map".*?</svg>', rendered(run, "a.html"))[0]
-    assert (drawn.count("h0"), drawn.count("<title>Float")) == (labels.profiles, labels.floats)
-    shutil.rmtree(run / "store")
-    assert 'class="map"' not in rendered(run, "a.html")
-    assert "no stored rows" in rendered(run, "map.svg")
-
-
-@pytest.mark.parametrize("land_is", ["high", "zero", "missing"])
-def test_land_is_traced_where_the_bathymetry_has_it(runs, tmp_path, land_is):
-    height = xr.load_dataset(runs("passed").parent / "bathymetry.nc")["elevation"].drop_encoding().astype(float)
-    height.attrs = {"units": "m"}  # its standard name says "up", which two of these forms are not
-    forms = {"high": height, "zero": (-height).clip(min=0), "missing": (-height).where(height < 0)}
-    forms[land_is].to_netcdf(tmp_path / "bathymetry.nc")
-    study = shutil.copy(runs("passed").with_suffix(".toml"), tmp_path)
-    rings = list(map(Outline, find_land(load_study(study), [15], [65]).outlines()))
-    places = {"India": (78, 20), "Sri Lanka": (80.7, 7.5), "Arabian Sea": (65, 15), "Bay of Bengal": (88, 15)}
-    on_land = [name for name, place in places.items() if sum(ring.contains_point(place) for ring in rings) % 2]
-    assert on_land == ["India", "Sri Lanka"]
 
 
 def test_csv_keeps_full_precision(runs, rendered):
@@ -278,11 +223,14 @@ def test_an_altered_run_is_not_rendered(audit, runs, tmp_path):
     assert (done.code, "altered" in done.err, (tmp_path / "a.html").exists()) == (1, True, False)
 
 
-def test_only_figures_import_matplotlib(runs, tmp_path):
-    targets = [str(tmp_path / f"a.{suffix}") for suffix in ("md", "xml", "csv", "tex", "html")]
-    code = (
-        "import sys; from subsurf_audit.reports import report; report(sys.argv[1], sys.argv[2:]); print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("suffixes", "unneeded"), [("md xml csv tex", {"matplotlib", "numpy"}), ("html", {"pandas", "matplotlib.pyplot"})]
+)
+def test_a_report_imports_only_what_its_format_needs(runs, tmp_path, suffixes, unneeded):
+    targets = [word for suffix in suffixes.split() for word in ("--to", tmp_path / f"a.{suffix}")]
+    code = "import sys; from subsurf_audit.cli import main; assert main() == 0; print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "report", runs("passed"), *targets], capture_output=True, text=True
     )
-    done = subprocess.run([sys.executable, "-c", code, runs("passed"), *targets], capture_output=True, text=True)
-    assert "jinja2" in done.stdout.split(), done.stderr
-    assert not {"matplotlib", "pandas"} & set(done.stdout.split())
+    assert done.returncode == 0, done.stderr
+    assert not unneeded & set(done.stdout.split())
