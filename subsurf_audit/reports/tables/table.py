@@ -37,6 +37,8 @@ class Table:
     """What the title says of every row. Tables of one kind share a CSV file, where these are columns."""
     headline: int | None = None
     """The row to stress."""
+    csv_only: Mapping[str, Sequence[Cell]] = field(default_factory=dict)
+    """More columns, by key, which a reader gets in another form."""
 
     def __bool__(self) -> bool:
         return bool(self.rows)
