@@ -83,7 +83,7 @@ def map_tasks(
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         pool = ThreadPoolExecutor(cores)
         try:
-            yield from _in_order(partial(pool.submit, work), tasks, _TASKS_PER_THREAD * cores)
+            yield from _in_order(lambda task: pool.submit(work, task), tasks, _TASKS_PER_THREAD * cores)
         finally:
             pool.shutdown(cancel_futures=True)
     else:

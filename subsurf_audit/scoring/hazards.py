@@ -67,7 +67,7 @@ def score_hazards(
                     comparator=theirs,
                     difference=bounds.difference[k],
                     lower_bound=None if isinstance(lower, str) else lower,
-                    verdict=verdict(bounds.difference[k], lower),
+                    verdict=verdict(bounds.difference[k], lower, withheld=bool(bounds.lower[k] > 0 and name in doubts)),
                 )
     alone = {name: errors(name, name) for name in estimated}
     return {
