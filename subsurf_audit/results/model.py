@@ -26,9 +26,9 @@ class Outcome(Record):
     statement: str
     message: str
     """What was found. For a failure it ends with the remedy."""
-    remedy: str | None = None
+    remedy: str | None = Field(default=None, exclude_if=lambda remedy: remedy is None)
     """What to do about it, unless it passed."""
-    counts: dict[str, int] = Field(default_factory=dict)
+    counts: dict[str, int] = Field(default_factory=dict, exclude_if=lambda counts: not counts)
     """How much is wrong, such as ``{"rows": 12, "of": 2476}``."""
     stack: str | None = Field(default=None, exclude=True)
     """Where a check crashed. It names this machine's folders, so it is shown under ``-v`` and never stored."""
