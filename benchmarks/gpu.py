@@ -12,8 +12,8 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 from torch.utils.flop_counter import FlopCounterMode
 
-from subsurf_pipeline.nn.devices import Team, tuned
-from subsurf_pipeline.nn.fitting import deal
+from subsurf_pipeline.nn.devices import ProcessGroup, tuned
+from subsurf_pipeline.nn.fitting import stratified_batches
 from subsurf_pipeline.nn.history import STORED, History, Layout
 from subsurf_pipeline.nn.inference import batches, forward_of
 from subsurf_pipeline.nn.losses import Dense, Examples, Profiles, mean_root
@@ -97,8 +97,10 @@ def _training_baseline(examples, device):
 
 
 def _training(examples, device, compiled):
-    stepper = Stepper(network(), examples, Team(device), argo_weight=1, weight_decay=0.1, mixed=True, compiled=compiled)
-    order = deal(examples, 100, BATCH, (0,))
+    stepper = Stepper(
+        network(), examples, ProcessGroup(device), argo_weight=1, weight_decay=0.1, mixed=True, compiled=compiled
+    )
+    order = stratified_batches(examples, 100, BATCH, (0,))
     with tuned(BATCH * examples.history.cells):
         return _rate(lambda: [stepper.step(days, 1e-4) for days in order], order.numel())
 

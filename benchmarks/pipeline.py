@@ -24,8 +24,8 @@ from subsurf_audit.training.raw import INPUTS, TARGET
 from subsurf_contracts.loading import load_study, parse_study
 from subsurf_pipeline.nn.devices import CPU, has_bfloat16
 from subsurf_pipeline.nn.inference import batches, forward_of
-from subsurf_pipeline.school import School
 from subsurf_pipeline.statistics import fit_statistics
+from subsurf_pipeline.training.trainer import Trainer
 
 DAYS = pd.date_range("2023-01-01", periods=96)
 SOURCES = {  # degrees between cells, stamps a day, units, and the scale and offset of the packing
@@ -141,7 +141,7 @@ def _training_memory(folder):
         "members": {"unet": {"stop_metric": "dense", "epochs": 1, "days_per_epoch": 32}},
     }
     data = TrainingData(_Noise(parse_study(tables, folder / "study.toml")))
-    School(data, fit_statistics(data), folder).train("unet", data.study.members["unet"])
+    Trainer(data, fit_statistics(data), folder).train("unet", data.study.members["unet"])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(f"Training on 33 years of the full grid: {peak / 1e9:.1f} GB")
 

@@ -20,13 +20,13 @@ from subsurf_audit.scoring.metrics import depth_errors
 from subsurf_audit.simulate import write_floor, write_training_study
 from subsurf_audit.training import open_data
 from subsurf_pipeline import blend, predict, probe_embedding, train
-from subsurf_pipeline.behaviour import Behaviour
-from subsurf_pipeline.blending import deficit_split
+from subsurf_pipeline.bundles.blending import deficit_split
 from subsurf_pipeline.demonstration import product_tables
-from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
-from subsurf_pipeline.record import STATISTICS, training_folder
-from subsurf_pipeline.school import School
+from subsurf_pipeline.models.reconstruction import Reconstruction, equal_weights
+from subsurf_pipeline.records.record import STATISTICS, training_folder
 from subsurf_pipeline.statistics import Statistics, fit_statistics
+from subsurf_pipeline.training.behaviour import Behaviour
+from subsurf_pipeline.training.trainer import Trainer
 
 SEEDS = (101, 102, 103)
 _ALIKE = 'stop_metric = "argo"\nargo_weight = 1\nepochs = 4\nbatch = 4\nlearning_rate = 0.005'
@@ -91,7 +91,7 @@ def _cost_of_fit_only(study):
 
 def _at_labels(study, statistics, name, labels):
     data = open_data(study)
-    member, _ = School(data, statistics, training_folder(study), behaviour=Behaviour(study).in_training).train(
+    member, _ = Trainer(data, statistics, training_folder(study), behaviour=Behaviour(study).in_training).train(
         name, study.members[name]
     )
     model = Reconstruction(statistics, {name: member}, equal_weights((name,), len(study.depths)))

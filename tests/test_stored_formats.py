@@ -14,7 +14,7 @@ import subsurf_audit
 from subsurf_audit.results import ledger
 from subsurf_audit.results.lock import Lock
 from subsurf_audit.training import open_data, prepare
-from subsurf_pipeline import receipts, record
+from subsurf_pipeline.records import receipts, record
 
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the extra pipeline")
 
@@ -116,8 +116,9 @@ def test_predictions_that_the_release_would_have_refused_need_only_to_be_written
 
 @needs_torch
 def test_stored_members_are_not_trained_again(training, monkeypatch):
-    from subsurf_pipeline import preflight, train
+    from subsurf_pipeline import train
     from subsurf_pipeline.statistics import Statistics
+    from subsurf_pipeline.training import preflight
 
     # A member's key holds the last bits of the statistics and of its labels, which vary between machines.
     sealed = Statistics.load(training.parent / "bundle/statistics.safetensors")

@@ -14,18 +14,18 @@ import xarray as xr
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
 from subsurf_manifests.atomic import replacing
-from subsurf_pipeline import receipts
-from subsurf_pipeline.ownership import is_free_or_own, require_own_file
-from subsurf_pipeline.receipts import PictureReceipt
-from subsurf_pipeline.record import training_folder
+from subsurf_pipeline.records import receipts
+from subsurf_pipeline.records.ownership import is_free_or_own, require_own_file
+from subsurf_pipeline.records.receipts import PictureReceipt
+from subsurf_pipeline.records.record import training_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CURVES = {
     "loss": "Training loss",
-    "dense": "J14 against the dense target, stop window (°C)",
-    "argo": "J14 at the floats, stop window (°C)",
+    "dense": "Mean RMSE against the dense target, stop window (°C)",
+    "argo": "Mean RMSE at the floats, stop window (°C)",
     "cosine": "Cosine between the two gradients",
 }
 _FORMATS = (".png", ".svg", ".pdf")

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from subsurf_audit.harness.plugins import Command, Plugin
+
 if TYPE_CHECKING:
     from subsurf_audit.drilling.trials import Trial
     from subsurf_audit.harness.requirement import Requirement
     from subsurf_contracts.study import Study
 
 COMMANDS = {
-    name: (summary, f"subsurf_pipeline.cli.{name}")
+    name: Command(summary, f"subsurf_pipeline.cli.{name}")
     for name, summary in {
         "prepare": "harmonise a study's inputs and target onto its grid",
         "train": "train a study's members, if training's own requirements pass",
@@ -52,3 +54,6 @@ def drill() -> "Iterable[Trial]":
     from subsurf_pipeline.drilling.trials import trials
 
     return trials()
+
+
+PLUGIN = Plugin(COMMANDS, requirements, notices, drill, train_demo)

@@ -78,10 +78,10 @@ def harmless(text: object) -> str:
 
 
 def _parser(asked: str) -> argparse.ArgumentParser:
-    commands = {name: (summary, f"{__name__}.{name}") for name, summary in _COMMANDS.items()}
+    commands = {name: plugins.Command(summary, f"{__name__}.{name}") for name, summary in _COMMANDS.items()}
     if asked not in commands:
-        for added in plugins.offered("COMMANDS"):
-            commands |= added
+        for plugin in plugins.installed().values():
+            commands |= plugin.commands
     parser = argparse.ArgumentParser(
         prog="audit",
         description="Score subsurface ocean temperature against Argo. No number is emitted unless its contracts pass.",

@@ -48,7 +48,7 @@ class Trial:
 
 def drill() -> list[Trial]:
     """Try every built-in requirement's faults, on simulated data in a temporary folder."""
-    return [*core_trials(), *(trial for trials in plugins.offered("drill") for trial in trials())]
+    return [*core_trials(), *(trial for plugin in plugins.installed().values() for trial in plugin.drill())]
 
 
 def core_trials() -> Iterator[Trial]:

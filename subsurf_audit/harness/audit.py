@@ -99,7 +99,18 @@ def gather(study: Study, inputs: Inputs, window: str, scratch: Path, *, scoring:
     )
     lock = Lock.of(study, inputs.digests())
     return Audit(
-        study, inputs, window, scratch, labels, land, readings, products, simulated, store, lock, plugins.names()
+        study,
+        inputs,
+        window,
+        scratch,
+        labels,
+        land,
+        readings,
+        products,
+        simulated,
+        store,
+        lock,
+        tuple(plugins.installed()),
     )
 
 

@@ -1,30 +1,44 @@
-"""Finds the packages that add commands, requirements and faults through the ``subsurf_audit.plugins`` entry point.
+"""The interface through which another package adds commands, requirements and faults to an audit.
 
-A plugin is a light module with any of these:
-
-- ``COMMANDS``: for each command's name, its summary and its module, as in :mod:`subsurf_audit.cli`;
-- ``requirements()``: the :class:`~subsurf_audit.harness.requirement.Requirement` objects that it adds to an audit;
-- ``notices(study)``: sentences that every report of the study must show;
-- ``train_demo(folder)``: writes a simulated study, trains on it, and returns the study's path;
-- ``drill()``: the drill's trials for requirements that need the plugin's own work.
+The entry point group ``subsurf_audit.plugins`` names a module whose ``PLUGIN`` is a :class:`Plugin`. Every audit
+imports that module, so it should import nothing heavy until one of its functions is called.
 """
 
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Any
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from subsurf_contracts.study import Study
 
 
-def names() -> tuple[str, ...]:
-    """The names of the installed plugins."""
-    return tuple(_installed())
+class Command(NamedTuple):
+    """A command of ``audit``."""
+
+    summary: str
+    module: str
+    """The module with its ``add_arguments(parser)`` and ``main(arguments)``, which is imported only to run it."""
 
 
-def offered(name: str) -> tuple[Any, ...]:
-    """The attribute ``name`` of each installed plugin that has it."""
-    return tuple(getattr(plugin, name) for plugin in _installed().values() if hasattr(plugin, name))
+class Plugin(NamedTuple):
+    """What a package adds. Each part is optional."""
+
+    commands: Mapping[str, Command] = MappingProxyType({})
+    requirements: Callable[[], Iterable[Any]] = tuple
+    """Returns its :class:`~subsurf_audit.harness.requirement.Requirement` objects."""
+    notices: Callable[["Study"], Iterable[str]] = lambda _: ()
+    """Returns sentences that every report of a study must show."""
+    drill: Callable[[], Iterable[Any]] = tuple
+    """Returns the drill's trials for requirements that need the plugin's own work."""
+    train_demo: Callable[[Path], Path] | None = None
+    """Writes a simulated study into a folder, trains on it, and returns the study's path."""
 
 
 @cache
-def _installed() -> dict[str, Any]:
+def installed() -> Mapping[str, Plugin]:
+    """The installed plugins, by the names of their entry points."""
     from importlib.metadata import entry_points  # here, since it is a third of the start-up of `audit verify`
 
-    return {entry.name: entry.load() for entry in entry_points(group="subsurf_audit.plugins")}
+    return {entry.name: entry.load().PLUGIN for entry in entry_points(group="subsurf_audit.plugins")}

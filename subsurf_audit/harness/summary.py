@@ -118,5 +118,5 @@ def _notices(audit: Audit) -> Iterator[str]:
             yield f"{name} was fitted on days that it is scored on, which flatters its score."
     if known.uses_later_days(study.products[study.candidate]):
         yield f"{study.candidate} draws on later days, so its skill is retrospective."
-    for disclose in plugins.offered("notices"):
-        yield from disclose(study)
+    for plugin in plugins.installed().values():
+        yield from plugin.notices(study)

@@ -15,7 +15,9 @@ REPORT = "run/report.html"
 def demo(folder: str | PathLike[str], *, train: bool = False) -> Results:
     """Write a simulated study into ``folder`` and audit it. With ``train``, the pipeline makes its candidate."""
     folder = Path(folder)
-    writers = plugins.offered("train_demo") if train else (write_audit_study,)
+    writers = (
+        [each.train_demo for each in plugins.installed().values() if each.train_demo] if train else [write_audit_study]
+    )
     if not writers:
         raise InputError('Training needs the pipeline: install subsurf-audit with the extra "pipeline".')
     return run(writers[0](folder), reports=[folder / REPORT])

@@ -8,7 +8,7 @@ import numpy as np
 
 from subsurf_audit.harness.requirement import Failure
 from subsurf_audit.training.data import TrainingData
-from subsurf_audit.training.miniature import NO_DAY, Miniature
+from subsurf_audit.training.perturbed_subset import NO_DAY, PerturbedSubset
 from subsurf_audit.training.store import Store
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
@@ -34,7 +34,7 @@ def probe_model(
     window, unless ``statistics(data)`` returns the part that must be: give it for a model that stops early or reads a
     history. Raises ``ContractError`` with every failure.
     """
-    small = Miniature.of(Store(load_study(study)), side=side)
+    small = PerturbedSubset.of(Store(load_study(study)), side=side)
     model = fit(small.data())
 
     def issued(data: TrainingData) -> Any:
@@ -59,20 +59,20 @@ def probe_model(
     return evidence
 
 
-def causal(small: Miniature, predict: Experiment) -> str:
+def causal(small: PerturbedSubset, predict: Experiment) -> str:
     """Change every source after the day that is predicted, before it is harmonised."""
     size = _unmoved(small, predict, Days(date.min, small.day), f"the prediction for {small.day}", "later days")
     return f"With every raw field after {small.day} changed, all {size:,} values predicted for that day were the same."
 
 
-def fit_only(small: Miniature, statistics: Experiment) -> str:
+def fit_only(small: PerturbedSubset, statistics: Experiment) -> str:
     """Change every source outside the fit window, before it is harmonised."""
     fit = small.study.windows["fit"]
     size = _unmoved(small, statistics, fit, "what was fitted", "the data outside the fit window")
     return f"With every raw field and label outside {fit} changed, all {size:,} fitted values were the same."
 
 
-def surface_only(small: Miniature, predict: Experiment) -> str:
+def surface_only(small: PerturbedSubset, predict: Experiment) -> str:
     """Take away the dense target and the floats."""
     usual = flat(predict(small.data()))
     try:
@@ -100,7 +100,7 @@ def require_same(usual: np.ndarray, changed: np.ndarray, what: str, cause: str) 
         raise Failure(f"{usual.size - np.sum(same):,} of the {usual.size:,} values of {what} depend on {cause}")
 
 
-def _unmoved(small: Miniature, experiment: Experiment, kept: Days, what: str, cause: str) -> int:
+def _unmoved(small: PerturbedSubset, experiment: Experiment, kept: Days, what: str, cause: str) -> int:
     usual, changed = flat(experiment(small.data())), flat(experiment(small.data(kept=kept)))
     if not np.array_equal(usual, changed, equal_nan=True):
         require_same(usual, flat(experiment(small.data())), what, "chance: two identical runs differ. Seed the model")

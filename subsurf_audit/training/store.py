@@ -19,11 +19,11 @@ from subsurf_audit.common.progress import track
 from subsurf_audit.grids import Grid
 from subsurf_audit.labels import Labels, build_labels
 from subsurf_audit.training.bathymetry import seabed_on_nodes
-from subsurf_audit.training.deliveries import Deliveries
+from subsurf_audit.training.file_index import FileIndex
 from subsurf_audit.training.harmonising import Daily, harmonise
 from subsurf_audit.training.nodes import Nodes, pieces, with_lead, within
 from subsurf_audit.training.raw import SALINITY, TARGET, Origin, Raw, open_origin, origins, read_raw
-from subsurf_audit.training.shelves import VALUES_VERSION, Damaged, Marks, Shelf, as_mark, shelves
+from subsurf_audit.training.year_stores import VALUES_VERSION, Damaged, Marks, YearStore, as_mark, year_stores
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.study import Study
@@ -35,14 +35,14 @@ _ROUNDING = 1e-4
 """In a source's standard unit. A day may differ by this much when it is harmonised alone, or on another machine."""
 
 Stored = TypeVar("Stored")
-_Keyed = tuple[Shelf, Days, Marks]
+_Keyed = tuple[YearStore, Days, Marks]
 
 
 @dataclass(frozen=True, eq=False)
 class _Task:
     """Some days of one chunk. It holds no open file, so it can run on another machine."""
 
-    shelf: Shelf
+    year_store: YearStore
     days: Days
     keys: Marks
     sources: dict[str, tuple[Origin, Grid | list[Path]]]
@@ -50,7 +50,7 @@ class _Task:
 
     def run(self) -> None:
         # In a context of its own, so that no task draws a progress bar beside that of the whole.
-        self.shelf.write(self.days, Context().run(self.harmonised), self.keys)
+        self.year_store.write(self.days, Context().run(self.harmonised), self.keys)
 
     def harmonised(self) -> Daily:
         @cache
@@ -62,11 +62,11 @@ class _Task:
             origin, files = self.sources[name]
             return read_raw(origin, grid(name), days, self.nodes) if files else None
 
-        origin = self.sources[self.shelf.name][0]
+        origin = self.sources[self.year_store.name][0]
         return harmonise(origin, read, self.days, self.nodes)
 
     def is_as_stored(self) -> bool:
-        stored, fresh = self.shelf.read(self.days), self.harmonised()
+        stored, fresh = self.year_store.read(self.days), self.harmonised()
         return np.allclose(stored.values, fresh.values, rtol=0, atol=_ROUNDING, equal_nan=True)
 
 
@@ -76,7 +76,7 @@ class Store:
     def __init__(self, study: Study) -> None:
         self.study, self.nodes, self.origins = study, Nodes.of(study), origins(study)
         self.folder = require_no_link(claim_folder(study) / "prepared")
-        self._deliveries: dict[str, Deliveries] = {}
+        self._file_indexes: dict[str, FileIndex] = {}
         self._current: dict[str, list[Days]] = {}
         self._compared: set[str] = set()
         self._labels: dict[Days, Labels] = {}
@@ -89,7 +89,7 @@ class Store:
 
     def daily(self, name: str, days: Days) -> Daily:
         """A source's harmonised fields."""
-        years = self._by_year(Shelf.read, name, days)
+        years = self._by_year(YearStore.read, name, days)
         ages = [year.age for year in years if year.age is not None]
         return Daily(np.concatenate([year.values for year in years]), np.concatenate(ages) if ages else None)
 
@@ -99,7 +99,7 @@ class Store:
 
     def contents(self, name: str, days: Days) -> Marks:
         """A mark of each day's values, which is 0 for a day that has none."""
-        return np.concatenate(self._by_year(Shelf.contents, name, days))
+        return np.concatenate(self._by_year(YearStore.contents, name, days))
 
     def labels(self, days: Days) -> Labels:
         """The support-verified Argo labels."""
@@ -114,19 +114,19 @@ class Store:
 
     def simulated(self, names: Iterable[str]) -> bool:
         """Whether the study says that its data is simulated, or the files of any of these sources do."""
-        return self.study.simulated or any(self.deliveries(name).first.simulated for name in names)
+        return self.study.simulated or any(self.file_index(name).first.simulated for name in names)
 
     def last_day(self, name: str) -> date | None:
         """The newest day of a daily source."""
-        return self.deliveries(name).last_day
+        return self.file_index(name).last_day
 
-    def deliveries(self, name: str) -> Deliveries:
+    def file_index(self, name: str) -> FileIndex:
         """A source's files."""
         if name not in self.origins:
             raise InputError(f"{self.study.file} declares no [{'' if name == TARGET else 'inputs.'}{name}].")
-        if name not in self._deliveries:
-            self._deliveries[name] = Deliveries(self.study, self.origins[name], self.folder / f".{name}.json")
-        return self._deliveries[name]
+        if name not in self._file_indexes:
+            self._file_indexes[name] = FileIndex(self.study, self.origins[name], self.folder / f".{name}.json")
+        return self._file_indexes[name]
 
     @file_errors()
     def update(self, wanted: dict[str, Days]) -> dict[str, int]:
@@ -142,15 +142,15 @@ class Store:
                     tasks,
                     strict=True,
                 ):
-                    counts[task.shelf.name] += len(task.keys)
+                    counts[task.year_store.name] += len(task.keys)
         for name, days in due.items():
             self._current.setdefault(name, []).append(days)
         return counts
 
-    def _by_year(self, read: Callable[[Shelf, Days], Stored], name: str, days: Days) -> list[Stored]:
+    def _by_year(self, read: Callable[[YearStore, Days], Stored], name: str, days: Days) -> list[Stored]:
         def years() -> list[Stored]:
             self.update({name: days})
-            return [read(shelf, share) for shelf, share in shelves(self.folder, name, days)]
+            return [read(year_store, share) for year_store, share in year_stores(self.folder, name, days)]
 
         try:
             return years()
@@ -169,8 +169,8 @@ class Store:
                 self._forget(name)
                 due = self._due_and_kept(name, days)[0]
             self._compared.add(name)
-        for shelf in {shelf for shelf, *_ in due}:
-            require_no_link_inside(shelf.path)
+        for year_store in {year_store for year_store, *_ in due}:
+            require_no_link_inside(year_store.path)
         return [self._task(*each) for each in due]
 
     def _due_and_kept(self, name: str, days: Days) -> tuple[list[_Keyed], list[_Keyed]]:
@@ -182,39 +182,41 @@ class Store:
         settings, lead = digest_json([VALUES_VERSION, declared, self.nodes.step]), origin.max_gap_days
         due: list[_Keyed] = []
         kept: list[_Keyed] = []
-        for shelf, share in shelves(self.folder, name, days):
-            shelf.restore(origin, self.nodes, simulated=self.simulated(used))
+        for year_store, share in year_stores(self.folder, name, days):
+            year_store.restore(origin, self.nodes, simulated=self.simulated(used))
             single = list(pieces(share, 1))
             shaping = ([each.marks(with_lead(day, lead)) for each in used.values()] for day in single)
             keys = np.array([as_mark(digest_json([settings, marks])) for marks in shaping], dtype=np.uint64)
-            is_current = keys == shelf.checked_keys(share)
-            kept += [(shelf, single[at], keys[at : at + 1]) for at in np.flatnonzero(is_current)]
+            is_current = keys == year_store.checked_keys(share)
+            kept += [(year_store, single[at], keys[at : at + 1]) for at in np.flatnonzero(is_current)]
             stale = [single[at].first for at in np.flatnonzero(~is_current)]
-            for chunk in shelf.chunks(share):
+            for chunk in year_store.chunks(share):
                 if own := [day for day in stale if chunk.first <= day <= chunk.last]:
                     span = Days(own[0], own[-1])
-                    due.append((shelf, span, keys[within(span, share)]))
+                    due.append((year_store, span, keys[within(span, share)]))
         return due, kept
 
-    def _task(self, shelf: Shelf, days: Days, keys: Marks) -> _Task:
-        read = with_lead(days, self.origins[shelf.name].max_gap_days)
-        sources = {each: (self.origins[each], files.opened(read)) for each, files in self._used(shelf.name).items()}
-        return _Task(shelf, days, keys, sources, self.nodes)
+    def _task(self, year_store: YearStore, days: Days, keys: Marks) -> _Task:
+        read = with_lead(days, self.origins[year_store.name].max_gap_days)
+        sources = {
+            each: (self.origins[each], files.opened(read)) for each, files in self._used(year_store.name).items()
+        }
+        return _Task(year_store, days, keys, sources, self.nodes)
 
     def _forget(self, name: str) -> None:
         """Clear every year of a source, and what is remembered of the days that its files serve."""
         for each in self._used(name):
-            self._deliveries.pop(each).forget()
+            self._file_indexes.pop(each).forget()
         for store in (self.folder / name).glob("[0-9][0-9][0-9][0-9].zarr"):
             day = date(int(store.stem), 1, 1)
-            for shelf, _ in shelves(self.folder, name, Days(day, day)):
-                shelf.clear(shelf.year)
+            for year_store, _ in year_stores(self.folder, name, Days(day, day)):
+                year_store.clear(year_store.year)
         self._current.pop(name, None)
 
-    def _used(self, name: str) -> dict[str, Deliveries]:
+    def _used(self, name: str) -> dict[str, FileIndex]:
         """The files of a source, and of the salinity that converts it."""
         names = (name, SALINITY) if name == TARGET and SALINITY in self.origins else (name,)
-        return {each: self.deliveries(each) for each in names}
+        return {each: self.file_index(each) for each in names}
 
     def _known_sea(self) -> np.ndarray:
         """Nodes at which an ocean input has a value: they tell elevation from depth where the file does not."""

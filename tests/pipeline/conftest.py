@@ -49,14 +49,14 @@ def own(trained, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def school(trained, tmp_path_factory):
+def trainer(trained, tmp_path_factory):
     """Its data and statistics, loaded."""
     from subsurf_audit.training import open_data
-    from subsurf_pipeline.school import School
     from subsurf_pipeline.statistics import Statistics
+    from subsurf_pipeline.training.trainer import Trainer
 
     statistics = Statistics.load(trained.parent / "bundle/statistics.safetensors")
-    return School(open_data(trained), statistics, tmp_path_factory.mktemp("school"))
+    return Trainer(open_data(trained), statistics, tmp_path_factory.mktemp("school"))
 
 
 @pytest.fixture

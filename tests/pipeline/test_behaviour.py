@@ -14,9 +14,10 @@ import torch
 import subsurf_pipeline
 from subsurf_audit import ContractError, load_study, run
 from subsurf_audit.training import regridding
-from subsurf_pipeline import behaviour, blend, climatology, derived, features, predict, probe_embedding, train
+from subsurf_pipeline import blend, climatology, derived, features, predict, probe_embedding, train
+from subsurf_pipeline.models.reconstruction import Reconstruction
 from subsurf_pipeline.nn import fitting, losses, networks, stepping
-from subsurf_pipeline.reconstruction import Reconstruction
+from subsurf_pipeline.training import behaviour
 
 IN_PREDICTION = {
     "the length of the year": (climatology, "YEAR", 365.0),

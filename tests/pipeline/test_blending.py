@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 from subsurf_audit import load_study, run, verify
-from subsurf_pipeline import blend, predict, record
-from subsurf_pipeline.weighting import blend_weights, error_terms, minimum_variance
+from subsurf_pipeline import blend, predict
+from subsurf_pipeline.bundles.weighting import blend_weights, error_terms, minimum_variance
+from subsurf_pipeline.records import record
 
 
 @given(seed=st.integers(0, 999), members=st.integers(1, 5), shrinkage=st.sampled_from([0, 0.01, 1, 1e4]))

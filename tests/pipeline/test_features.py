@@ -15,53 +15,53 @@ from subsurf_audit.training.nodes import pieces
 from subsurf_pipeline.climatology import HarmonicFit, basis, evaluate
 from subsurf_pipeline.derived import DERIVED
 from subsurf_pipeline.features import build_features, channel_names
-from subsurf_pipeline.members import new_member
+from subsurf_pipeline.models.members import new_member
 from subsurf_pipeline.statistics import fit_statistics
 
 DAY = torch.tensor([9])
 
 
-def sample_of(school):
-    names = channel_names(school.data.study)
-    return dict(zip(names, school.features["stop"].history.channels(DAY)[0].float().numpy(), strict=True))
+def sample_of(trainer):
+    names = channel_names(trainer.data.study)
+    return dict(zip(names, trainer.features["stop"].history.channels(DAY)[0].float().numpy(), strict=True))
 
 
-def test_a_sample_is_26_frames_of_9_fields_and_12_static_planes(school):
-    sample, statistics = sample_of(school), school.statistics
+def test_a_sample_is_26_frames_of_9_fields_and_12_static_planes(trainer):
+    sample, statistics = sample_of(trainer), trainer.statistics
     names, ocean = list(sample), statistics.ocean
     assert len(names) == 246
-    assert names[:9] == [f"{name}[-25]" for name in (*school.data.inputs, "wind_curl", "mask")]
+    assert names[:9] == [f"{name}[-25]" for name in (*trainer.data.inputs, "wind_curl", "mask")]
     assert names[-5:] == ["lat", "lon", "sin_doy", "cos_doy", "bathymetry"]
     assert all(np.array_equal(sample[name], ocean) for name in names[8:234:9])
     assert not any(sample[name][~ocean].any() for name in names[:241])
     assert_allclose(sample["sin_doy"], np.sin(2 * np.pi * 10 / 365.25), rtol=2**-8)
 
 
-def test_a_frame_holds_standardised_anomalies_and_the_curl_of_the_absolute_wind(school):
-    sample, statistics = sample_of(school), school.statistics
-    surface = school.data.anew()["stop"].surface().sel(time="2023-01-08")
+def test_a_frame_holds_standardised_anomalies_and_the_curl_of_the_absolute_wind(trainer):
+    sample, statistics = sample_of(trainer), trainer.statistics
+    surface = trainer.data.anew()["stop"].surface().sel(time="2023-01-08")
     anomaly = (surface["sst"] - statistics.climatology("sst", np.array([8]))[0]) / statistics.scale("sst")
     curl = vorticity(surface["wind_u"], surface["wind_v"]) - statistics.arrays["mean.wind_curl"]
     for name, expected in {"sst[-2]": anomaly, "wind_curl[-2]": curl / statistics.scale("wind_curl")}.items():
         assert_allclose(sample[name], expected.where(statistics.ocean).fillna(0), rtol=2**-8, atol=1e-5)
 
 
-def test_features_do_not_depend_on_how_the_days_are_cut_into_parts(school, monkeypatch):
-    whole = school.features["stop"].history
+def test_features_do_not_depend_on_how_the_days_are_cut_into_parts(trainer, monkeypatch):
+    whole = trainer.features["stop"].history
     monkeypatch.setattr(Window, "parts", lambda window: (replace(window, days=days) for days in pieces(window.days, 6)))
-    assert build_features(school.data.anew()["stop"], school.statistics).history.frames.equal(whole.frames)
+    assert build_features(trainer.data.anew()["stop"], trainer.statistics).history.frames.equal(whole.frames)
 
 
 @pytest.mark.parametrize("name", ["joint", "ridge", "snapshot"])
-def test_a_network_gives_the_same_on_the_246_channels_and_on_their_packed_form(school, name):
-    study, history = school.data.study, school.features["stop"].history
-    member = new_member(study, study.members[name], school.statistics)
+def test_a_network_gives_the_same_on_the_246_channels_and_on_their_packed_form(trainer, name):
+    study, history = trainer.data.study, trainer.features["stop"].history
+    member = new_member(study, study.members[name], trainer.statistics)
     torch.testing.assert_close(member(history.packed(DAY).float()), member(history.channels(DAY).float()))
 
 
-def test_the_snapshot_rival_sees_one_day_of_two_fields_at_one_point(school):
-    study, samples = school.data.study, school.features["stop"].history.channels(DAY).float().requires_grad_()
-    new_member(study, study.members["snapshot"], school.statistics)(samples)[0, 7, 2, 8].backward()
+def test_the_snapshot_rival_sees_one_day_of_two_fields_at_one_point(trainer):
+    study, samples = trainer.data.study, trainer.features["stop"].history.channels(DAY).float().requires_grad_()
+    new_member(study, study.members["snapshot"], trainer.statistics)(samples)[0, 7, 2, 8].backward()
     _, channels, rows, columns = samples.grad.nonzero().T
     assert {channel_names(study)[channel] for channel in channels} == {
         *("sst[0]", "sea_level[0]", "sst_climatology", "sea_level_climatology", "lat", "lon", "sin_doy", "cos_doy")

@@ -9,8 +9,10 @@ from numpy.testing import assert_allclose
 
 from subsurf_audit import run, seal, verify
 from subsurf_audit.physics.hazards import hazard_indicators
-from subsurf_pipeline import bundle, predict, probe_embedding, reconstruction
-from subsurf_pipeline.embedding import principal_components, readout_r2
+from subsurf_pipeline import predict, probe_embedding
+from subsurf_pipeline.bundles import bundle
+from subsurf_pipeline.models import reconstruction
+from subsurf_pipeline.prediction.embedding import principal_components, readout_r2
 
 DAY = date(2023, 3, 20)
 

@@ -11,11 +11,12 @@ import pytest
 import subsurf_pipeline
 from subsurf_audit import ContractError, load_study, run, seal
 from subsurf_audit.drilling.trials import patched
-from subsurf_audit.training import miniature
+from subsurf_audit.training import perturbed_subset
 from subsurf_audit.training.store import Store
-from subsurf_pipeline import plugin, predict, school
+from subsurf_pipeline import plugin, predict
 from subsurf_pipeline.drilling.trials import trials_on
-from subsurf_pipeline.experiments import Experiments
+from subsurf_pipeline.training import trainer
+from subsurf_pipeline.training.experiments import Experiments
 
 
 def test_each_fault_is_refused_by_its_own_requirement_and_the_control_passes(trained, tmp_path):
@@ -104,19 +105,19 @@ def test_a_model_changed_and_sealed_again_is_not_the_one_on_record(own, audit, n
 
 
 def test_the_causal_experiment_catches_a_day_matched_to_the_next_day_s_field(own, tmp_path, monkeypatch):
-    read_raw = miniature.read_raw
+    read_raw = perturbed_subset.read_raw
 
     def early(*arguments):
         raw = read_raw(*arguments)
         return replace(raw, serves=np.roll(raw.serves, -1, axis=0))
 
-    monkeypatch.setattr(miniature, "read_raw", early)
+    monkeypatch.setattr(perturbed_subset, "read_raw", early)
     with pytest.raises(ContractError, match="depend on later days"):
         Experiments(Store(load_study(own.study)), tmp_path).causal()
 
 
 def test_the_p0_experiment_catches_labels_that_reach_only_the_stop_window(own, tmp_path, monkeypatch):
-    monkeypatch.setattr(school, "argo_windows", lambda member: ["fit"] * bool(member.argo_weight) + ["stop"])
+    monkeypatch.setattr(trainer, "argo_windows", lambda member: ["fit"] * bool(member.argo_weight) + ["stop"])
     with pytest.raises(ContractError, match="The training of p0 read the Argo labels"):
         Experiments(Store(load_study(own.study)), tmp_path).p0()
 

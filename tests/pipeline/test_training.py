@@ -21,24 +21,24 @@ from subsurf_audit.training.nodes import each_day
 from subsurf_contracts.pipeline import Member
 from subsurf_pipeline import blend, predict, prepare, train
 from subsurf_pipeline.climatology import day_of_year
-from subsurf_pipeline.members import new_member
+from subsurf_pipeline.models.members import new_member
 from subsurf_pipeline.nn import inference
-from subsurf_pipeline.nn.devices import CPU, Team
-from subsurf_pipeline.nn.fitting import deal
+from subsurf_pipeline.nn.devices import CPU, ProcessGroup
+from subsurf_pipeline.nn.fitting import stratified_batches
 from subsurf_pipeline.nn.losses import ARGO, DENSE, mean_root
 from subsurf_pipeline.nn.stepping import Stepper
-from subsurf_pipeline.supervision import profiles_of
+from subsurf_pipeline.training.supervision import profiles_of
 
 BRIEF = Member(stop_metric="argo", argo_weight=1, widths=(8,), epochs=3, days_per_epoch=16, batch=4)
 
 
 @pytest.fixture(scope="module")
-def case(school):
+def case(trainer):
     """A made-up prediction of the stop window, as the loss takes it and as an audit would."""
-    window = school.data.anew()["stop"]
+    window = trainer.data.anew()["stop"]
     labels, coords = window.labels(), window.data.nodes.coords(window.days, deep=True)
-    examples = replace(school.examples["stop"], argo=profiles_of(window, labels, school.statistics, CPU))
-    climatology = school.statistics.climatology("target", day_of_year(each_day(window.days)))
+    examples = replace(trainer.examples["stop"], argo=profiles_of(window, labels, trainer.statistics, CPU))
+    climatology = trainer.statistics.climatology("target", day_of_year(each_day(window.days)))
     anomalies = torch.from_numpy(np.random.default_rng(0).normal(size=climatology.shape))
     field = xr.DataArray(climatology + anomalies.numpy(), coords, tuple(coords))
     place = {name: labels.profiles[name].to_numpy() for name in ("lat", "lon", "time")}
@@ -63,9 +63,9 @@ def test_autograd_gives_the_stated_gradient_of_j14(case, monkeypatch):
     assert not at_floats.grad[..., 0].any()
 
 
-def test_the_dense_loss_weights_wet_cells_by_area(school, case):
+def test_the_dense_loss_weights_wet_cells_by_area(trainer, case):
     examples, anomalies, field, _ = case
-    squares = (field - school.data.anew()["stop"].target()) ** 2
+    squares = (field - trainer.data.anew()["stop"].target()) ** 2
     expected = np.sqrt(squares.weighted(np.cos(np.radians(field.lat))).mean(["time", "lat", "lon"]) + 1e-4).mean()
     assert float(mean_root(examples.sums(anomalies, examples.days)[DENSE])) == pytest.approx(float(expected), rel=2e-5)
 
@@ -80,7 +80,9 @@ def test_a_depth_without_rows_stays_out_of_the_mean():
 def test_validation_takes_the_root_last_whatever_the_batch(case, monkeypatch):
     examples, anomalies, _, j14 = case
     monkeypatch.setitem(inference._CELLS_AT_ONCE, "cpu", 1)
-    assert inference.scores(lambda _, days: anomalies[days], examples, Team())[1] == pytest.approx(j14, abs=1e-5)
+    assert inference.scores(lambda _, days: anomalies[days], examples, ProcessGroup())[1] == pytest.approx(
+        j14, abs=1e-5
+    )
 
 
 def test_rare_deep_labels_are_spread_over_the_batches(case):
@@ -88,51 +90,54 @@ def test_rare_deep_labels_are_spread_over_the_batches(case):
     shallow[..., 3:] = torch.nan
     shallow[:5, 0, -1] = 0
     examples = replace(case[0], days=torch.arange(30), argo=replace(case[0].argo, anomalies=shallow))
-    order = deal(examples, 5, 6, (0,))
+    order = stratified_batches(examples, 5, 6, (0,))
     assert sorted(order.flatten().tolist()) == list(range(30))
     assert (order < 5).sum(dim=1).tolist() == [1] * 5
 
 
 @pytest.mark.parametrize("offset", [5, -5])
-def test_the_cosine_says_whether_the_two_supervisions_agree(school, case, offset):
-    examples, network = case[0], new_member(school.data.study, BRIEF, school.statistics).networks[0]
+def test_the_cosine_says_whether_the_two_supervisions_agree(trainer, case, offset):
+    examples, network = case[0], new_member(trainer.data.study, BRIEF, trainer.statistics).networks[0]
     dense = replace(examples.dense, anomalies=examples.dense.anomalies * 0 + 5)
     examples = replace(
         examples, dense=dense, argo=replace(examples.argo, anomalies=examples.argo.anomalies * 0 + offset)
     )
-    assert Stepper(network, examples, Team(), argo_weight=1, weight_decay=0).cosine(examples.days) * offset / 5 > 0.8
+    assert (
+        Stepper(network, examples, ProcessGroup(), argo_weight=1, weight_decay=0).cosine(examples.days) * offset / 5
+        > 0.8
+    )
 
 
-def moved(school, folder):
+def moved(trainer, folder):
     """The same school with no member trained, and without loading the data again."""
-    other = replace(school, folder=folder)
-    other.examples = school.examples
+    other = replace(trainer, folder=folder)
+    other.examples = trainer.examples
     return other
 
 
-def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(school, tmp_path):
+def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(trainer, tmp_path):
     def kill(*_):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        moved(school, tmp_path / "killed").train("m", BRIEF, kill)
+        moved(trainer, tmp_path / "killed").train("m", BRIEF, kill)
     epochs = []
-    resumed, _ = moved(school, tmp_path / "killed").train("m", BRIEF, lambda _, epoch: epochs.append(epoch.number))
-    whole, _ = moved(school, tmp_path / "whole").train("m", BRIEF)
-    other, _ = moved(school, tmp_path / "whole").train("m", BRIEF.model_copy(update={"seed": 1}))
+    resumed, _ = moved(trainer, tmp_path / "killed").train("m", BRIEF, lambda _, epoch: epochs.append(epoch.number))
+    whole, _ = moved(trainer, tmp_path / "whole").train("m", BRIEF)
+    other, _ = moved(trainer, tmp_path / "whole").train("m", BRIEF.model_copy(update={"seed": 1}))
     assert epochs == [2, 3]
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
     assert not other.networks[0].head.weight.equal(whole.networks[0].head.weight)
 
 
 @pytest.mark.parametrize("damage", [b"", b"mine", None])
-def test_a_damaged_checkpoint_is_named(school, tmp_path, damage):
+def test_a_damaged_checkpoint_is_named(trainer, tmp_path, damage):
     with pytest.raises(ZeroDivisionError):
-        moved(school, tmp_path).train("m", BRIEF, lambda *_: 1 / 0)
+        moved(trainer, tmp_path).train("m", BRIEF, lambda *_: 1 / 0)
     (file,) = tmp_path.glob("members/*/checkpoint-0.pt")
     file.write_bytes(file.read_bytes()[:9000] if damage is None else damage)
     with pytest.raises(InputError, match=r"checkpoint-0\.pt cannot be read"):
-        moved(school, tmp_path).train("m", BRIEF)
+        moved(trainer, tmp_path).train("m", BRIEF)
 
 
 @pytest.mark.parametrize(
@@ -176,16 +181,16 @@ def test_missing_days_that_would_spoil_a_model_refuse_it(own, audit, file, dropp
     assert (done.code, words in done.text, "crashed" in done.text) == (1, True, False), done.text
 
 
-def test_the_best_epoch_is_kept_and_patience_ends_the_run(school, tmp_path):
+def test_the_best_epoch_is_kept_and_patience_ends_the_run(trainer, tmp_path):
     curve, restless = [], BRIEF.model_copy(update={"epochs": 40, "patience": 2, "learning_rate": 0.05})
-    _, trained = moved(school, tmp_path).train("m", restless, lambda _, epoch: curve.append(epoch.argo))
+    _, trained = moved(trainer, tmp_path).train("m", restless, lambda _, epoch: curve.append(epoch.argo))
     assert len(curve) == trained.epochs[0] + 2 < 40
     assert trained.stop_score == pytest.approx(min(curve), abs=1e-6)
 
 
-def test_a_run_that_diverges_says_so(school, tmp_path):
+def test_a_run_that_diverges_says_so(trainer, tmp_path):
     with pytest.raises(ContractError, match="Lower its learning_rate"):
-        moved(school, tmp_path).train("m", BRIEF.model_copy(update={"learning_rate": 1e12}))
+        moved(trainer, tmp_path).train("m", BRIEF.model_copy(update={"learning_rate": 1e12}))
 
 
 def test_the_record_says_what_each_member_saw(trained):

@@ -3,6 +3,10 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from subsurf_contracts.study import Study
 
 
 def add_study(parser: ArgumentParser, *, device: bool = True) -> None:
@@ -27,3 +31,11 @@ def showing_refusal(consequence: str) -> Iterator[None]:
         raise ContractError(
             f"{failed} of {len(refusal.outcomes)} requirements did not pass, so {consequence}."
         ) from None
+
+
+def development_heading(study: "Study", window: str, *, simulated: bool) -> str:
+    """The line above a table of scores on a window other than the test window."""
+    from subsurf_audit.results.scores import headline_name
+
+    where = f"On the {window} window, simulated" if simulated else f"On the {window} window"
+    return f"\n{where}: {headline_name(len(study.scored_depths), explained=True)} in °C, not for publication"

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from subsurf_pipeline.cli import add_study, showing_refusal
+from subsurf_pipeline.cli import add_study, development_heading, showing_refusal
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -11,10 +11,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from subsurf_audit.cli.terminal import console, say, table
+    from subsurf_audit.results.scores import headline_name
     from subsurf_contracts.loading import load_study
     from subsurf_contracts.protocol import depth_key
     from subsurf_pipeline import blend
-    from subsurf_pipeline.blending import deficit_split
+    from subsurf_pipeline.bundles.blending import deficit_split
 
     study, screen = load_study(arguments.study), console()
     with showing_refusal("nothing was sealed"):
@@ -29,9 +30,15 @@ def main(arguments: Namespace) -> int:
     diagnostics = ("rows", "variance", "bias²", "unconstrained (not used)") if made.by_depth else ()
     screen.print(table(("depth", *made.weights.weights, *diagnostics), rows))
     if made.blend_j14 is not None:
-        say(screen, f"\nOn the blend window{', simulated' * made.simulated}: J14 in °C, not for publication", "bold")
+        say(screen, development_heading(study, "blend", simulated=made.simulated), "bold")
         scores = [*made.j14.items(), ("the blend, on the rows that weighted it", made.blend_j14)]
-        screen.print(table(("member", "J14"), [(name, f"{j14:.4f}") for name, j14 in scores], left=[0]))
+        screen.print(
+            table(
+                ("member", headline_name(len(study.scored_depths))),
+                [(name, f"{j14:.4f}") for name, j14 in scores],
+                left=[0],
+            )
+        )
         by_kind = {study.members[name].kind: j14 for name, j14 in made.j14.items()}
         if "osnet" in by_kind and "osnet_snapshot" in by_kind:
             information, architecture = deficit_split(made.blend_j14, by_kind["osnet_snapshot"], by_kind["osnet"])

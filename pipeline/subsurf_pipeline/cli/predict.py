@@ -40,7 +40,7 @@ def main(arguments: Namespace) -> int:
     from subsurf_contracts.loading import load_study
     from subsurf_pipeline import predict
     from subsurf_pipeline.disclosures import disclosures
-    from subsurf_pipeline.hazards import OF_A_COLUMN
+    from subsurf_pipeline.prediction.hazards import OF_A_COLUMN
 
     days = "latest" if arguments.latest else arguments.window
     if arguments.days:

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from subsurf_pipeline.cli import add_study, showing_refusal
+from subsurf_pipeline.cli import add_study, development_heading, showing_refusal
 
 if TYPE_CHECKING:
     from subsurf_pipeline.nn.fitting import Epoch
@@ -18,10 +18,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     from subsurf_audit.cli.terminal import console, say, show_gates, table
+    from subsurf_audit.results.scores import headline_name
     from subsurf_contracts.loading import load_study
     from subsurf_pipeline import train
     from subsurf_pipeline.figures import curves_file
-    from subsurf_pipeline.record import training_folder
+    from subsurf_pipeline.records.record import training_folder
 
     study, screen = load_study(arguments.study), console()
     with showing_refusal("nothing was trained"):
@@ -43,8 +44,22 @@ def main(arguments: Namespace) -> int:
         )
         for name, each in trained.members.items()
     ]
-    say(screen, f"\nOn the stop window{', simulated' * trained.simulated}: J14 in °C, not for publication", "bold")
-    screen.print(table(("member", "kind", "lineage", "parameters", "epoch", "J14", "in bfloat16"), rows, left=range(3)))
+    say(screen, development_heading(study, "stop", simulated=trained.simulated), "bold")
+    screen.print(
+        table(
+            (
+                "member",
+                "kind",
+                "lineage",
+                "parameters",
+                "epoch",
+                headline_name(len(study.scored_depths)),
+                "in bfloat16",
+            ),
+            rows,
+            left=range(3),
+        )
+    )
     if any(each.epochs for each in trained.members.values()):
         say(screen, f"The curves are drawn in {curves_file(study)}.")
     say(screen, f"Written: {training_folder(study)}. Next: audit blend {arguments.study}")
@@ -52,6 +67,11 @@ def main(arguments: Namespace) -> int:
 
 
 def _line(name: str, epoch: "Epoch") -> str:
-    logged = {"loss": epoch.loss, "dense J14": epoch.dense, "Argo J14": epoch.argo, "gradient cosine": epoch.cosine}
+    logged = {
+        "loss": epoch.loss,
+        "dense mean RMSE": epoch.dense,
+        "Argo mean RMSE": epoch.argo,
+        "gradient cosine": epoch.cosine,
+    }
     shown = (f"{title} {value:.4f}" for title, value in logged.items() if value is not None)
     return f"{name}, epoch {epoch.number}: {', '.join(shown)}"

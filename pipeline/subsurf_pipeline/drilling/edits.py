@@ -13,15 +13,16 @@ import netCDF4
 import tomlkit
 
 from subsurf_audit.drilling.trials import with_keys
-from subsurf_audit.training import TrainingData, Window, harmonising, miniature
+from subsurf_audit.training import TrainingData, Window, harmonising, perturbed_subset
 from subsurf_audit.training.nodes import within
 from subsurf_contracts.base import Days
 from subsurf_manifests import seal
-from subsurf_pipeline import blend, features, predict, record, train
+from subsurf_pipeline import blend, features, predict, train
 from subsurf_pipeline.climatology import day_of_year
+from subsurf_pipeline.models.reconstruction import Reconstruction
 from subsurf_pipeline.nn.history import History
-from subsurf_pipeline.reconstruction import Reconstruction
-from subsurf_pipeline.school import School
+from subsurf_pipeline.records import record
+from subsurf_pipeline.training.trainer import Trainer
 
 Edit = Callable[[], AbstractContextManager[Any]]
 
@@ -50,8 +51,8 @@ def _fit_on_later_days(right: Any, window: Window) -> Iterator[Window]:
         yield window.data["stop"]
 
 
-def _argo_in_p0(right: Any, school: School, name: str, member: Any) -> Any:
-    return right(school, name, member.model_copy(update={"argo_weight": member.argo_weight or 0.01}))
+def _argo_in_p0(right: Any, trainer: Trainer, name: str, member: Any) -> Any:
+    return right(trainer, name, member.model_copy(update={"argo_weight": member.argo_weight or 0.01}))
 
 
 def _read_target(right: Any, model: Reconstruction, data: TrainingData, days: Days) -> Any:
@@ -133,14 +134,14 @@ def _retouched_rival(folder: Path) -> None:
 
 
 TO_THE_CODE: dict[str, Edit] = {
-    "fill_from_the_future": _instead(miniature, "harmonise", _fill_from_the_future),
+    "fill_from_the_future": _instead(perturbed_subset, "harmonise", _fill_from_the_future),
     "fit_on_later_days": _instead(Window, "parts", _fit_on_later_days),
-    "argo_in_p0": _instead(School, "train", _argo_in_p0),
+    "argo_in_p0": _instead(Trainer, "train", _argo_in_p0),
     "read_target_at_inference": _instead(Reconstruction, "features", _read_target),
     "peek_at_target": _instead(Reconstruction, "features", _peek_at_target),
     "newest_frame_first": _instead(History, "packed", _newest_frame_first),
     "anomaly_curl": _instead(Reconstruction, "features", _anomaly_curl),
-    "key_without_climatology": _instead(School, "shaping", _without_climatology),
+    "key_without_climatology": _instead(Trainer, "shaping", _without_climatology),
 }
 TO_THE_FILES: dict[str, Callable[[Path], None]] = {
     "remove_record": _remove_record,

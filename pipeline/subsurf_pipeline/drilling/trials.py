@@ -83,8 +83,8 @@ def trials_on(clean: Path, scratch: Path) -> Iterator[Trial]:
 def _try(requirement: Requirement, fault: Fault, file: Path) -> list[Outcome]:
     from subsurf_pipeline import predict
     from subsurf_pipeline.drilling.edits import TO_THE_CODE, TO_THE_FILES
-    from subsurf_pipeline.nn.devices import Team
-    from subsurf_pipeline.preflight import Preflight
+    from subsurf_pipeline.nn.devices import ProcessGroup
+    from subsurf_pipeline.training.preflight import Preflight
 
     if requirement in _OF_AN_AUDIT:
         if fault.edit:
@@ -94,7 +94,7 @@ def _try(requirement: Requirement, fault: Fault, file: Path) -> list[Outcome]:
     study = patched(file, fault.patch)
     with TO_THE_CODE[fault.edit]() if fault.edit else nullcontext():
         if requirement in training.REQUIREMENTS:
-            return judge([requirement], Preflight(study, file.parent / "probes", Team()))
+            return judge([requirement], Preflight(study, file.parent / "probes", ProcessGroup()))
         try:
             predict(study, device="cpu")
         except Refusal as refusal:

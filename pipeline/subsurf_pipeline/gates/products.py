@@ -7,10 +7,10 @@ from typing import Any
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, listed
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.paths import shown
-from subsurf_pipeline import receipts
 from subsurf_pipeline.gates import predicting
 from subsurf_pipeline.gates.sealed import IF_TRAINED, sealed_record
-from subsurf_pipeline.receipts import BundleReceipt, Receipt
+from subsurf_pipeline.records import receipts
+from subsurf_pipeline.records.receipts import BundleReceipt, Receipt
 
 REQUIREMENTS = Requirements()
 

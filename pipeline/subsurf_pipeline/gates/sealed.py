@@ -19,9 +19,9 @@ from subsurf_audit.results.lock import Lock
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_files
-from subsurf_pipeline import record
 from subsurf_pipeline.gates import training
-from subsurf_pipeline.record import TrainingRecord
+from subsurf_pipeline.records import record
+from subsurf_pipeline.records.record import TrainingRecord
 
 REQUIREMENTS = Requirements()
 IF_TRAINED = when(lambda study: study.members)

@@ -17,7 +17,7 @@ _WORTH_THREADS = 10_000
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     """The processes that share each batch. They take the very steps that one process would."""
 
     device: torch.device = CPU
@@ -45,7 +45,7 @@ class Team:
                 gradient.copy_(total.view(gradient.shape))
 
 
-def team_of(device: str | None) -> Team:
+def process_group(device: str | None) -> ProcessGroup:
     """This process's place. By default the device is CUDA where there is one."""
     name = device or ("cuda" if torch.cuda.is_available() else "cpu")
     kind, _, number = name.lower().partition(":")
@@ -55,18 +55,18 @@ def team_of(device: str | None) -> Team:
     if kind == "cuda" and index >= torch.cuda.device_count():
         raise InputError(f"There is no device cuda:{index}: torch sees {torch.cuda.device_count()} GPUs. Try cpu.")
     place = CPU if kind == "cpu" else torch.device("cuda", index)
-    return Team(place, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
+    return ProcessGroup(place, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
 
 
 @contextmanager
-def joined(team: Team) -> Iterator[None]:
+def joined(processes: ProcessGroup) -> Iterator[None]:
     """Connect the team's processes while the block runs."""
-    if team.device.type == "cuda":
-        torch.cuda.set_device(team.device)
-    if team.size == 1:
+    if processes.device.type == "cuda":
+        torch.cuda.set_device(processes.device)
+    if processes.size == 1:
         yield
         return
-    distributed.init_process_group("nccl" if team.device.type == "cuda" else "gloo")
+    distributed.init_process_group("nccl" if processes.device.type == "cuda" else "gloo")
     try:
         yield
     finally:

@@ -51,7 +51,7 @@ def fit(
     on_epoch: Callable[[Epoch], object],
 ) -> list[Epoch]:
     """Train until the stop metric stalls, leave the best epoch's weights in the network, and return the curve."""
-    network, team = stepper.network, stepper.team
+    network, processes = stepper.network, stepper.processes
     curve, best = _resume(stepper, checkpoint)
     days = min(member.days_per_epoch or len(stepper.examples.days), len(stepper.examples.days))
     steps = max(1, days // member.batch)
@@ -59,19 +59,19 @@ def fit(
     with tuned(member.batch * stop.history.cells):
         for epoch, step in track(product(epochs, range(steps)), title, total=len(epochs) * steps):
             if step == 0:
-                order, losses = deal(stepper.examples, steps, member.batch, (*seed, epoch)), []
+                order, losses = stratified_batches(stepper.examples, steps, member.batch, (*seed, epoch)), []
             rate = member.learning_rate * _pace((epoch * steps + step + 0.5) / (member.epochs * steps))
             losses.append(stepper.step(order[step], rate))
             if step < steps - 1:
                 continue
-            dense, argo = scores(forward_of(network, team.device, bfloat16=stepper.mixed), stop, team)
+            dense, argo = scores(forward_of(network, processes.device, bfloat16=stepper.mixed), stop, processes)
             loss = float(torch.stack(losses).mean())
             if not math.isfinite(loss + dense):
                 raise ContractError(f"{title} diverged in epoch {epoch + 1}. Lower its learning_rate.")
             curve.append(Epoch(epoch + 1, loss, dense, argo, stepper.cosine(order[0]) if member.argo_weight else None))
             if best_of(curve, member) is curve[-1]:
                 best = deepcopy(network.state_dict())
-            if team.rank == 0:
+            if processes.rank == 0:
                 _save(stepper, curve, best, checkpoint)
                 on_epoch(curve[-1])
             if _has_stalled(curve, member):
@@ -80,7 +80,7 @@ def fit(
     return curve
 
 
-def deal(examples: Examples, steps: int, batch: int, seed: tuple[int, ...]) -> Tensor:
+def stratified_batches(examples: Examples, steps: int, batch: int, seed: tuple[int, ...]) -> Tensor:
     """An epoch's days, (steps, batch). Those with the deepest labels are dealt round like cards, a share to each."""
     order = torch.from_numpy(np.resize(np.random.default_rng(seed).permutation(len(examples.days)), steps * batch))
     days = examples.days[order.to(examples.days.device)]
@@ -112,7 +112,7 @@ def _resume(stepper: Stepper, checkpoint: Path) -> tuple[list[Epoch], dict[str, 
     if not checkpoint.exists():
         return [], {}
     try:
-        state = torch.load(checkpoint, map_location=stepper.team.device, weights_only=True)
+        state = torch.load(checkpoint, map_location=stepper.processes.device, weights_only=True)
     except (EOFError, OSError, RuntimeError, UnpicklingError) as error:
         raise InputError(f"{checkpoint} cannot be read. Remove it, and that network is trained anew.") from error
     stepper.network.load_state_dict(state["network"])

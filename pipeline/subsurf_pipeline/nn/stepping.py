@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from subsurf_pipeline.nn.devices import Team
+from subsurf_pipeline.nn.devices import ProcessGroup
 from subsurf_pipeline.nn.losses import ARGO, DENSE, Examples, mean_root
 from subsurf_pipeline.nn.networks import Network
 
@@ -20,20 +20,20 @@ class Stepper:
         self,
         network: Network,
         examples: Examples,
-        team: Team,
+        processes: ProcessGroup,
         *,
         argo_weight: float,
         weight_decay: float,
         mixed: bool = False,
         compiled: bool = False,
     ) -> None:
-        self.network = network.to(team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.examples, self.team, self.argo_weight, self.mixed = examples, team, argo_weight, mixed
+        self.network = network.to(processes.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.examples, self.processes, self.argo_weight, self.mixed = examples, processes, argo_weight, mixed
         self.optimiser = torch.optim.AdamW(network.parameters(), weight_decay=weight_decay, fused=True)
         self._fast_sums = torch.compile(_sums, dynamic=False) if compiled else _sums
-        self._rate = torch.zeros((), device=team.device)
+        self._rate = torch.zeros((), device=processes.device)
         # Under torchrun each step has collectives in it, which are left out of graphs.
-        self._replayed = _Replayed() if team.device.type == "cuda" and team.size == 1 else None
+        self._replayed = _Replayed() if processes.device.type == "cuda" and processes.size == 1 else None
 
     def step(self, days: Tensor, learning_rate: float) -> Tensor:
         """Learn from a batch of days, and return its loss. Every batch must be of one size."""
@@ -43,19 +43,21 @@ class Stepper:
     def cosine(self, days: Tensor) -> float | None:
         """cos(∇L_dense, ∇L_argo) on the shared encoder; ``None`` where the batch has no label."""
         encoder = list(self.network.encoder())
-        sums = self.team.total(_sums(self.network, self.examples, self.team.share(days), self.mixed))
+        sums = self.processes.total(_sums(self.network, self.examples, self.processes.share(days), self.mixed))
         gradients = (torch.autograd.grad(mean_root(each), encoder, retain_graph=True) for each in sums)
-        dense, argo = (self.team.total(torch.cat([part.flatten() for part in each])) for each in gradients)
+        dense, argo = (self.processes.total(torch.cat([part.flatten() for part in each])) for each in gradients)
         return float(torch.cosine_similarity(dense, argo, dim=0)) if argo.any() else None
 
     def _learn(self, days: Tensor) -> Tensor:
-        sums = self.team.total(self._fast_sums(self.network, self.examples, self.team.share(days), self.mixed))
+        sums = self.processes.total(
+            self._fast_sums(self.network, self.examples, self.processes.share(days), self.mixed)
+        )
         loss = mean_root(sums[DENSE])
         if self.argo_weight:
             loss = loss + self.argo_weight * mean_root(sums[ARGO])
         self.optimiser.zero_grad()
-        (loss + self.network.penalty() / self.team.size).backward()
-        self.team.add_gradients(self.network.parameters())
+        (loss + self.network.penalty() / self.processes.size).backward()
+        self.processes.add_gradients(self.network.parameters())
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LONGEST_GRADIENT)
         self.optimiser.param_groups[0].update(lr=self._rate, capturable=self._replayed is not None)
         self.optimiser.step()

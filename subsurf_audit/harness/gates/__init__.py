@@ -13,7 +13,7 @@ CORE = [each for gate in (provenance, isolation, physics, support, inference) fo
 
 def built_in() -> list[Requirement]:
     """Every requirement that an audit may have, the plugins' included, in the order of the gates."""
-    added = [each for requirements in plugins.offered("requirements") for each in requirements()]
+    added = [each for plugin in plugins.installed().values() for each in plugin.requirements()]
     return sorted(CORE + added, key=lambda requirement: GATES.index(requirement.gate))
 
 

@@ -99,7 +99,7 @@ def test_a_comparator_fitted_on_the_test_days_is_marked_beside_its_score(small, 
 
 
 def test_a_study_with_members_is_refused_without_the_pipeline(small, audit, monkeypatch):
-    monkeypatch.setattr(plugins, "_installed", dict)
+    monkeypatch.setattr(plugins, "installed", dict)
     assert audit("run", small.set({"members.mean.kind": "climatology"})).code == 1
     assert list(small.failed()) == ["provenance.plugins"]
 

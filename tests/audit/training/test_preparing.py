@@ -18,7 +18,7 @@ from subsurf_audit import ContractError, InputError
 from subsurf_audit.training import Nodes, harmonising, open_data, prepare
 from subsurf_audit.training.harmonising import fill_gaps
 from subsurf_audit.training.regridding import regrid
-from subsurf_audit.training.shelves import Shelf
+from subsurf_audit.training.year_stores import YearStore
 
 TIME = days("2020-01-01", "2020-02-10")
 RAMP = 10 + np.arange(len(TIME))[:, None, None] / 4
@@ -117,16 +117,16 @@ def test_a_changed_declaration_is_never_served_from_the_old_store(tmp_path, keys
 
 
 def test_a_killed_run_resumes(tmp_path, monkeypatch):
-    study, write = write_study(tmp_path, sst=grid(RAMP, TIME)), Shelf.write
+    study, write = write_study(tmp_path, sst=grid(RAMP, TIME)), YearStore.write
 
-    def dying(shelf, span, *rest):
+    def dying(year_store, span, *rest):
         if span.last == date(2020, 2, 10):
             raise KeyboardInterrupt
-        write(shelf, span, *rest)
+        write(year_store, span, *rest)
 
     with monkeypatch.context() as patch:
         open_data(study).on(date(2020, 2, 1)).surface(history=25)
-        patch.setattr(Shelf, "write", dying)
+        patch.setattr(YearStore, "write", dying)
         with pytest.raises(KeyboardInterrupt):
             prepare(study)
     assert prepare(study).new_days == {"sst": 9}
@@ -200,7 +200,7 @@ def test_no_task_is_still_at_work_once_an_error_has_been_raised(tmp_path, monkey
         threading.Event().wait(0.3)
         ended.append(span)
 
-    monkeypatch.setattr(Shelf, "write", write)
+    monkeypatch.setattr(YearStore, "write", write)
     with pytest.raises(ContractError):
         prepare(write_study(tmp_path, sst=grid(RAMP, TIME)))
     assert len(ended) == len(started) - 1
@@ -211,7 +211,7 @@ def test_days_half_rewritten_by_a_killed_run_are_not_served_once_the_change_is_u
     usual, text = surface(study), study.read_text()
     study.write_text(text.replace('time = "daily"', 'time = "daily"\nfill_values = [20]'))
     with monkeypatch.context() as patch:
-        patch.setattr("subsurf_audit.training.shelves.as_mark", lambda _: 1 / 0)
+        patch.setattr("subsurf_audit.training.year_stores.as_mark", lambda _: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             open_data(study).on("2020-02-10").surface()
     study.write_text(text)

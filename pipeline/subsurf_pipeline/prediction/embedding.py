@@ -15,13 +15,13 @@ from subsurf_audit.training import open_data
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_contracts.pipeline import HISTORY_DAYS
-from subsurf_pipeline import record
-from subsurf_pipeline.bundle import Bundle
+from subsurf_pipeline.bundles.bundle import Bundle
 from subsurf_pipeline.features import Features
-from subsurf_pipeline.nn.devices import team_of
+from subsurf_pipeline.models.reconstruction import Reconstruction
+from subsurf_pipeline.nn.devices import process_group
 from subsurf_pipeline.nn.networks import EMBEDDING
-from subsurf_pipeline.reconstruction import Reconstruction
-from subsurf_pipeline.supervision import examples_of
+from subsurf_pipeline.records import record
+from subsurf_pipeline.training.supervision import examples_of
 
 _EASTERN_SHARE = 0.25
 _MOST_ROWS = 200_000
@@ -87,7 +87,7 @@ def probe_embedding(study: StudyLike, *, member: str | None = None, device: str 
     study = load_study(study)
     bundle, data = Bundle.open(study), open_data(study)
     name = spatial_member(bundle, member)
-    model = bundle.load(name, team_of(device).device)
+    model = bundle.load(name, process_group(device).device)
     features = model.features(data, data["stop"].days)
     examples, scored = examples_of(data["stop"], features, model.statistics), np.isin(study.depths, study.scored_depths)
     own = np.flatnonzero(model.statistics.wet[scored][:, model.statistics.ocean].all(axis=0))

@@ -16,14 +16,14 @@ from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Study
-from subsurf_pipeline.behaviour import Behaviour
-from subsurf_pipeline.experiments import Experiments
 from subsurf_pipeline.features import LEAD
-from subsurf_pipeline.nn.devices import Team
-from subsurf_pipeline.record import training_folder
-from subsurf_pipeline.school import WINDOWS, School, argo_windows
+from subsurf_pipeline.nn.devices import ProcessGroup
+from subsurf_pipeline.records.record import training_folder
 from subsurf_pipeline.statistics import Statistics, fit_statistics
-from subsurf_pipeline.supervision import profiles_of
+from subsurf_pipeline.training.behaviour import Behaviour
+from subsurf_pipeline.training.experiments import Experiments
+from subsurf_pipeline.training.supervision import profiles_of
+from subsurf_pipeline.training.trainer import WINDOWS, Trainer, argo_windows
 
 _YEAR = 365
 
@@ -31,9 +31,9 @@ _YEAR = 365
 class Preflight(Experiments):
     """Gathers each piece of evidence once. What it loads is then used for the training itself."""
 
-    def __init__(self, study: Study, scratch: Path, team: Team, *, compiled: bool = False) -> None:
+    def __init__(self, study: Study, scratch: Path, processes: ProcessGroup, *, compiled: bool = False) -> None:
         super().__init__(Store(study), scratch)
-        self.data, self._team, self._compiled = TrainingData(self.store), team, compiled
+        self.data, self._processes, self._compiled = TrainingData(self.store), processes, compiled
         self.behaviour = Behaviour(study)
         self._outcomes: dict[str, ContractError | None] = {}
 
@@ -44,10 +44,12 @@ class Preflight(Experiments):
         return fit_statistics(self.data)
 
     @stage
-    def school(self) -> School:
+    def trainer(self) -> Trainer:
         """What trains the members."""
         folder = training_folder(self.study)
-        return School(self.data, self.statistics(), folder, self._team, self._compiled, self.behaviour.in_training)
+        return Trainer(
+            self.data, self.statistics(), folder, self._processes, self._compiled, self.behaviour.in_training
+        )
 
     def require_sources(self) -> None:
         for name in (*self.data.inputs, TARGET):
@@ -88,10 +90,10 @@ class Preflight(Experiments):
         if dry := [depth_key(depth) for depth in self.study.scored_depths if not wet[depth]]:
             raise Failure(f"The target has no value at {listed(dry)} m: its levels must bracket every scored depth")
         for window in WINDOWS:
-            usable, days = len(self.school().examples[window].days), length(self.study.windows[window])
+            usable, days = len(self.trainer().examples[window].days), length(self.study.windows[window])
             found.append(f"{usable:,} of the {days:,} days of the {window} window")
             if 2 * usable <= days:
-                lacking = self.school().features[window].gaps() or "the target lacks the rest"
+                lacking = self.trainer().features[window].gaps() or "the target lacks the rest"
                 raise Failure(f"Only {found[-1]} can be used: {lacking}")
         return f"{' and '.join(found)} can be used."
 
@@ -100,7 +102,7 @@ class Preflight(Experiments):
         for window in argo_windows(self.study.members[name]):
             own = self.data.anew()[window]
             require_possible(own.labels())
-            days = self.school().examples[window].days
+            days = self.trainer().examples[window].days
             usable = profiles_of(own, own.labels(), self.statistics(), days.device).anomalies[days].isfinite()
             rows = dict(zip(self.study.depths, usable.sum(dim=(0, 1)).tolist(), strict=True))
             if few := [
@@ -130,7 +132,7 @@ class Preflight(Experiments):
     def _require_declared_kind(self) -> None:
         target = self.study.target
         assert target is not None
-        first = self.store.deliveries(TARGET).first
+        first = self.store.file_index(TARGET).first
         for witness, stated in stated_kinds(target, first.standard_name or "", [first.parts[0].long_name]).items():
             if stated != target.temperature:
                 raise Failure(f"target.temperature is {target.temperature}, but {witness} says that it is {stated}")

@@ -24,20 +24,20 @@ from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_files
-from subsurf_pipeline import record
-from subsurf_pipeline.behaviour import Comparison
-from subsurf_pipeline.bundle import trained_statistics, write_bundle
+from subsurf_pipeline.bundles.bundle import trained_statistics, write_bundle
+from subsurf_pipeline.bundles.weighting import blend_weights, error_terms, minimum_variance
 from subsurf_pipeline.gates import judge, unless_refused
 from subsurf_pipeline.gates.predicting import SAME_BEHAVIOUR
 from subsurf_pipeline.gates.sealed import BEFORE_BLENDING, Recorded
-from subsurf_pipeline.members import load_member
-from subsurf_pipeline.nn.devices import team_of
-from subsurf_pipeline.ownership import own_bundle
-from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
-from subsurf_pipeline.record import TrainingRecord, Weights
-from subsurf_pipeline.school import trained_weights
+from subsurf_pipeline.models.members import load_member
+from subsurf_pipeline.models.reconstruction import Reconstruction, equal_weights
+from subsurf_pipeline.nn.devices import process_group
+from subsurf_pipeline.records import record
+from subsurf_pipeline.records.ownership import own_bundle
+from subsurf_pipeline.records.record import TrainingRecord, Weights
 from subsurf_pipeline.statistics import Statistics
-from subsurf_pipeline.weighting import blend_weights, error_terms, minimum_variance
+from subsurf_pipeline.training.behaviour import Comparison
+from subsurf_pipeline.training.trainer import trained_weights
 
 _TRAIN_FIRST = "Run `audit train` first."
 
@@ -118,7 +118,7 @@ def _at_the_floats(
     data: TrainingData, trained: TrainingRecord, device: str | None
 ) -> tuple[Labels, dict[str, FloatArray]]:
     """The blend window's labels, and each member's values at them, through the audit's own operator."""
-    study, folder, place = data.study, record.training_folder(data.study), team_of(device).device
+    study, folder, place = data.study, record.training_folder(data.study), process_group(device).device
     labels, statistics = data["blend"].labels(), Statistics.load(trained_statistics(folder, trained))
     require_possible(labels)
     models = {}

@@ -27,7 +27,7 @@ _PROFILES_A_DAY = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Miniature:
+class PerturbedSubset:
     """A few nodes in open water, the last year of the fit window and the first days of each later one.
 
     Its labels are invented, so that there are always some to change, wherever the floats went.
@@ -46,7 +46,7 @@ class Miniature:
     _daily: dict[tuple[str, Days, Days | None], Daily] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, store: Store, *, side: int | None = 8) -> "Miniature":
+    def of(cls, store: Store, *, side: int | None = 8) -> "PerturbedSubset":
         """The miniature of ``side`` × ``side`` nodes, or of the whole grid."""
         study, nodes = store.study, store.nodes
         rows, columns = _open_water(store.seabed, nodes, side) if side else (slice(None), slice(None))
@@ -80,7 +80,7 @@ class Miniature:
         if name == TARGET:
             self._require_subsurface("the dense target")
         if (request := (name, days, self.kept)) not in self._daily:
-            self.store.deliveries(name)  # refuses a source that the study does not declare
+            self.store.file_index(name)  # refuses a source that the study does not declare
             self._daily[request] = harmonise(self.store.origins[name], self._read, days, self.nodes)
         values, age = self._daily[request]
         return Daily(values.copy(), age)
@@ -133,7 +133,7 @@ class Miniature:
         origin, fit = self.store.origins[name], self.study.windows["fit"]
         usual = with_lead(Days(fit.first, fit.last + timedelta(2 * _OTHER_DAYS)), HISTORY_DAYS + origin.max_gap_days)
         span = usual if usual.first <= days.first and days.last <= usual.last else days
-        if not (files := self.store.deliveries(name).serving(span)):
+        if not (files := self.store.file_index(name).serving(span)):
             return None
         raw = read_raw(origin, open_origin(origin, files), span, self.nodes)
         if name in INPUTS and origin.source.time == "daily" and origin.max_gap_days:

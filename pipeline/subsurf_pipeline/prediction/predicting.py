@@ -16,18 +16,19 @@ from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_contracts.study import Study
-from subsurf_pipeline import conventions, receipts
-from subsurf_pipeline.bundle import Bundle
-from subsurf_pipeline.embedding import embedding_of, spatial_member
+from subsurf_pipeline.bundles.bundle import Bundle
+from subsurf_pipeline.bundles.sealed_experiments import SealedExperiments
 from subsurf_pipeline.figures import draw_maps, require_picture
 from subsurf_pipeline.gates import judge, unless_refused
 from subsurf_pipeline.gates.predicting import EXPERIMENTS
-from subsurf_pipeline.hazards import HazardFields
-from subsurf_pipeline.nn.devices import team_of
+from subsurf_pipeline.nn.devices import process_group
 from subsurf_pipeline.nn.networks import EMBEDDING
-from subsurf_pipeline.receipts import Receipt
-from subsurf_pipeline.sealed_experiments import SealedExperiments
-from subsurf_pipeline.writing import require_replaceable, written
+from subsurf_pipeline.prediction import conventions
+from subsurf_pipeline.prediction.embedding import embedding_of, spatial_member
+from subsurf_pipeline.prediction.hazards import HazardFields
+from subsurf_pipeline.prediction.writing import require_replaceable, written
+from subsurf_pipeline.records import receipts
+from subsurf_pipeline.records.receipts import Receipt
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def predict(
     bundle, store = Bundle.open(study), Store(study)
     data, span = TrainingData(store), _issuable(store, days, today or datetime.now(UTC).date())
     simulated = bundle.record.simulated or store.simulated(data.inputs)
-    model = bundle.load(member, team_of(device).device, compiled=compiled)
+    model = bundle.load(member, process_group(device).device, compiled=compiled)
     embedded = spatial_member(bundle, member) if embedding else None
     extras = HazardFields(model, data, span, hazards, heatwave_depth)
     attrs = conventions.attributes(bundle, member, model.in_bfloat16, simulated=simulated)

@@ -9,8 +9,8 @@ from subsurf_audit.harness.requirement import Failure, listed
 from subsurf_contracts.pipeline import Member
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_json
-from subsurf_pipeline import reference_case
-from subsurf_pipeline.record import Answers, TrainingRecord
+from subsurf_pipeline.records.record import Answers, TrainingRecord
+from subsurf_pipeline.training import reference_case
 
 TOLERANCE = 1e-3
 """The answers are near 1. Between a CPU's instruction sets they were measured to differ by under 1e-5."""

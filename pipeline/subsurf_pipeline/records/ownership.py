@@ -8,9 +8,9 @@ from subsurf_audit.results.file import written_by_a_run
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.study import Study
 from subsurf_manifests import MANIFEST_NAME, verify
-from subsurf_pipeline import receipts, record
-from subsurf_pipeline.receipts import BundleReceipt, PictureReceipt, Receipt
-from subsurf_pipeline.record import TrainingRecord
+from subsurf_pipeline.records import receipts, record
+from subsurf_pipeline.records.receipts import BundleReceipt, PictureReceipt, Receipt
+from subsurf_pipeline.records.record import TrainingRecord
 
 
 def is_free_or_own(study: Study, path: Path) -> bool:

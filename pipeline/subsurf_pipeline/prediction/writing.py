@@ -13,7 +13,7 @@ import xarray as xr
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
 from subsurf_manifests.atomic import replacing
-from subsurf_pipeline.ownership import require_own_file
+from subsurf_pipeline.records.ownership import require_own_file
 
 
 def require_replaceable(study: Study, path: Path) -> None:

@@ -15,7 +15,7 @@ from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Hazard
-from subsurf_pipeline.reconstruction import Reconstruction
+from subsurf_pipeline.models.reconstruction import Reconstruction
 
 HEATWAVE = "heatwave"
 OF_A_COLUMN: tuple[str, ...] = get_args(Hazard)

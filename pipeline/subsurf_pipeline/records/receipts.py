@@ -8,7 +8,7 @@ from subsurf_audit.results.model import Outcome
 from subsurf_audit.results.scores import Record
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_json, digest_paths
-from subsurf_pipeline.record import OMITTED_IF_NONE, TrainingRecord, bundle_path
+from subsurf_pipeline.records.record import OMITTED_IF_NONE, TrainingRecord, bundle_path
 
 SUFFIX = ".receipts.jsonl"
 Kind = TypeVar("Kind", bound=Record)

@@ -17,19 +17,19 @@ from subsurf_contracts.pipeline import Member
 from subsurf_contracts.study import Study
 from subsurf_manifests import seal
 from subsurf_manifests.atomic import write_text
-from subsurf_pipeline import receipts, record
-from subsurf_pipeline.behaviour import Comparison
 from subsurf_pipeline.gates import judge, unless_refused
 from subsurf_pipeline.gates.predicting import SAME_BEHAVIOUR
 from subsurf_pipeline.gates.sealed import BEFORE_PREDICTING, Recorded
-from subsurf_pipeline.members import load_member
+from subsurf_pipeline.models.members import load_member
+from subsurf_pipeline.models.reconstruction import Reconstruction, equal_weights
 from subsurf_pipeline.nn.devices import has_bfloat16
-from subsurf_pipeline.ownership import own_bundle
-from subsurf_pipeline.receipts import BundleReceipt
-from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
-from subsurf_pipeline.record import TrainingRecord, Weights
-from subsurf_pipeline.school import trained_weights
+from subsurf_pipeline.records import receipts, record
+from subsurf_pipeline.records.ownership import own_bundle
+from subsurf_pipeline.records.receipts import BundleReceipt
+from subsurf_pipeline.records.record import TrainingRecord, Weights
 from subsurf_pipeline.statistics import Statistics
+from subsurf_pipeline.training.behaviour import Comparison
+from subsurf_pipeline.training.trainer import trained_weights
 
 
 @dataclass(frozen=True)

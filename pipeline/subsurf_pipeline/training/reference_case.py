@@ -24,11 +24,11 @@ from subsurf_audit.training.regridding import regrid
 from subsurf_contracts.base import Days
 from subsurf_contracts.loading import parse_study
 from subsurf_contracts.pipeline import Kind, Member
-from subsurf_pipeline.members import new_member
+from subsurf_pipeline.models.members import new_member
+from subsurf_pipeline.models.reconstruction import Reconstruction
 from subsurf_pipeline.nn.networks import Ensemble
-from subsurf_pipeline.reconstruction import Reconstruction
-from subsurf_pipeline.school import School
 from subsurf_pipeline.statistics import Statistics
+from subsurf_pipeline.training.trainer import Trainer
 
 _INPUTS = ("sst", "sss", "sea_level", "current_u", "current_v", "wind_u", "wind_v")
 _OPTIONAL_SCALES = {
@@ -68,8 +68,8 @@ def trained(kind: Kind, *, with_argo: bool) -> list[float]:
     fields, curve = _Fields(()), list[float]()
     member = Member(kind=kind, stop_metric="argo" if with_argo else "dense", argo_weight=with_argo / 2, **_SCHEDULE)
     with TemporaryDirectory(prefix="subsurf-reference-") as scratch:
-        school = School(TrainingData(fields), fields.statistics, Path(scratch))
-        ensemble, _ = school.train("reference", member, lambda _, epoch: curve.append(epoch.loss))
+        trainer = Trainer(TrainingData(fields), fields.statistics, Path(scratch))
+        ensemble, _ = trainer.train("reference", member, lambda _, epoch: curve.append(epoch.loss))
     return [curve[0], curve[-1], *fields.answer(ensemble)]
 
 

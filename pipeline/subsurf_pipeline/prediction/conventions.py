@@ -8,7 +8,7 @@ from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.training import Nodes
 from subsurf_contracts.base import Days
 from subsurf_contracts.protocol import depth_key
-from subsurf_pipeline.bundle import Bundle
+from subsurf_pipeline.bundles.bundle import Bundle
 from subsurf_pipeline.disclosures import disclosures
 
 _AXES = {

@@ -9,13 +9,13 @@ import torch
 from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.harness.stage import stage
 from subsurf_audit.training import TrainingData, probes
-from subsurf_audit.training.miniature import Miniature
+from subsurf_audit.training.perturbed_subset import PerturbedSubset
 from subsurf_audit.training.store import Store
 from subsurf_contracts.base import Days
 from subsurf_contracts.study import Windows
-from subsurf_pipeline.bundle import Bundle
+from subsurf_pipeline.bundles.bundle import Bundle
+from subsurf_pipeline.models.reconstruction import Reconstruction
 from subsurf_pipeline.nn.devices import CPU
-from subsurf_pipeline.reconstruction import Reconstruction
 from subsurf_pipeline.statistics import Statistics
 
 _YEAR = timedelta(366)
@@ -38,12 +38,12 @@ class SealedExperiments:
         return probes.surface_only(self._small(), self._issue)
 
     @stage
-    def _small(self) -> Miniature:
+    def _small(self) -> PerturbedSubset:
         """A miniature predicts its stop window's day. With the others far off, it reads that day's history alone."""
         days = {"fit": self._day - _YEAR, "stop": self._day, "test": self._day + _YEAR}
         windows = Windows.model_validate({name: (day, day) for name, day in days.items()})
         study = self.study.model_copy(update={"windows": windows})
-        return Miniature.of(self._store.with_study(study, self._whole.statistics.arrays["bathymetry"]))
+        return PerturbedSubset.of(self._store.with_study(study, self._whole.statistics.arrays["bathymetry"]))
 
     @stage
     def _model(self) -> Reconstruction:

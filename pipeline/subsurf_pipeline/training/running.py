@@ -14,15 +14,15 @@ from subsurf_audit.training.store import claim_folder
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_contracts.study import Study
-from subsurf_pipeline import receipts, record
 from subsurf_pipeline.figures import draw_curves
 from subsurf_pipeline.gates import judge, unless_refused
 from subsurf_pipeline.gates.training import REQUIREMENTS
-from subsurf_pipeline.nn.devices import joined, team_of
-from subsurf_pipeline.ownership import clear_last_training
-from subsurf_pipeline.preflight import Preflight
-from subsurf_pipeline.record import TrainingRecord, member_folder
-from subsurf_pipeline.school import CURVE, WINDOWS, OnEpoch
+from subsurf_pipeline.nn.devices import joined, process_group
+from subsurf_pipeline.records import receipts, record
+from subsurf_pipeline.records.ownership import clear_last_training
+from subsurf_pipeline.records.record import TrainingRecord, member_folder
+from subsurf_pipeline.training.preflight import Preflight
+from subsurf_pipeline.training.trainer import CURVE, WINDOWS, OnEpoch
 
 
 @file_errors()
@@ -40,37 +40,37 @@ def train(
     is CUDA where there is one, and ``compiled`` runs ``torch.compile``. Under ``torchrun`` the processes share each
     batch, and the first one writes.
     """
-    study, team = load_study(study), team_of(device)
+    study, processes = load_study(study), process_group(device)
     _require_declared(study)
     require_no_link(receipts.file_of(study))
     folder = claim_folder(study)
     with ExitStack() as stack:
-        if team.rank == 0:
+        if processes.rank == 0:
             _claim(folder, stack)
         with TemporaryDirectory(prefix="subsurf-probes-") as scratch:
-            preflight = Preflight(study, Path(scratch), team, compiled=compiled)
+            preflight = Preflight(study, Path(scratch), processes, compiled=compiled)
             evidence = unless_refused(judge(REQUIREMENTS, preflight))
-        if team.rank == 0:
+        if processes.rank == 0:
             record_look(study, "train", WINDOWS)
             on_gates(evidence)
-        with joined(team):
+        with joined(processes):
             return _train_members(preflight, evidence, on_epoch)
 
 
 def _train_members(preflight: Preflight, evidence: list[Outcome], on_epoch: OnEpoch) -> TrainingRecord:
     """Train the study's members, and write the statistics, the curves and the record."""
-    study, school = preflight.study, preflight.school()
-    folder = school.folder
+    study, trainer = preflight.study, preflight.trainer()
+    folder = trainer.folder
     trained = TrainingRecord(
         simulated=preflight.store.simulated(preflight.store.origins),
         declared=record.declared(study),
         answers=preflight.behaviour.in_prediction,
         evidence=evidence,
-        statistics=school.statistics.digest,
-        members={name: school.train(name, member, on_epoch)[1] for name, member in study.members.items()},
+        statistics=trainer.statistics.digest,
+        members={name: trainer.train(name, member, on_epoch)[1] for name, member in study.members.items()},
     )
-    if school.team.rank == 0:
-        school.statistics.save(folder / record.STATISTICS)
+    if trainer.processes.rank == 0:
+        trainer.statistics.save(folder / record.STATISTICS)
         record.write(trained, folder / record.RECORD)
         curves = {
             name: member_folder(folder, name, each.key) / CURVE for name, each in trained.members.items() if each.epochs

@@ -42,7 +42,7 @@ class Damaged(InputError):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class YearStore:
     """Beside each day's values lie marks: of all that went into them (its key), of the values, and of their ages."""
 
     path: Path
@@ -185,12 +185,12 @@ class Shelf:
         return zarr.open_array(self.path / f"{self.name}{suffix}", mode=mode, zarr_format=3)
 
 
-def shelves(folder: Path, name: str, days: Days) -> Iterator[tuple[Shelf, Days]]:
+def year_stores(folder: Path, name: str, days: Days) -> Iterator[tuple[YearStore, Days]]:
     """Each year's store, with its share of ``days``."""
     for number in range(days.first.year, days.last.year + 1):
         year = Days(date(number, 1, 1), date(number, 12, 31))
         share = Days(max(days.first, year.first), min(days.last, year.last))
-        yield Shelf(require_no_link(folder / name / f"{number}.zarr", below=folder), name, year), share
+        yield YearStore(require_no_link(folder / name / f"{number}.zarr", below=folder), name, year), share
 
 
 def restore_files(folder: Path, files: Mapping[str, Any]) -> None:

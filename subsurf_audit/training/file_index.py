@@ -21,7 +21,7 @@ from subsurf_manifests.atomic import write_text
 _ALWAYS = [date.min.toordinal(), date.max.toordinal()]
 
 
-class Deliveries:
+class FileIndex:
     """A source's files as they are now."""
 
     def __init__(self, study: Study, origin: Origin, index: Path) -> None:

@@ -20,18 +20,18 @@ from subsurf_contracts.errors import ContractError
 from subsurf_contracts.pipeline import Member
 from subsurf_manifests import digest_files, digest_json
 from subsurf_manifests.atomic import replacing, write_text
-from subsurf_pipeline import record
 from subsurf_pipeline.features import LEAD, Features, build_features, channel_names
-from subsurf_pipeline.members import load_member, new_member, stored_weights
-from subsurf_pipeline.nn.devices import Team, has_bfloat16
+from subsurf_pipeline.models.members import load_member, new_member, stored_weights
+from subsurf_pipeline.nn.devices import ProcessGroup, has_bfloat16
 from subsurf_pipeline.nn.fitting import Epoch, best_of, fit
 from subsurf_pipeline.nn.inference import forward_of, scores
 from subsurf_pipeline.nn.losses import Examples
 from subsurf_pipeline.nn.networks import Ensemble
 from subsurf_pipeline.nn.stepping import Stepper
-from subsurf_pipeline.record import Seen, Trained, member_folder
+from subsurf_pipeline.records import record
+from subsurf_pipeline.records.record import Seen, Trained, member_folder
 from subsurf_pipeline.statistics import Statistics
-from subsurf_pipeline.supervision import examples_of, profiles_of
+from subsurf_pipeline.training.supervision import examples_of, profiles_of
 
 WINDOWS = ("fit", "stop")
 WEIGHTS = "weights.safetensors"
@@ -54,13 +54,13 @@ def argo_windows(member: Member) -> list[str]:
 
 
 @dataclass(eq=False)
-class School:
+class Trainer:
     """The surface fields and the target are loaded once for all members. Labels are read by each for itself."""
 
     data: TrainingData
     statistics: Statistics
     folder: Path
-    team: Team = field(default_factory=Team)
+    processes: ProcessGroup = field(default_factory=ProcessGroup)
     compiled: bool = False
     behaviour: Callable[[Member], str] = lambda _: "not measured"
     """Names how the code trains a member. It is needed where the folder outlives the process."""
@@ -68,7 +68,7 @@ class School:
     @cached_property
     def features(self) -> dict[str, Features]:
         """The samples of the fit and the stop window."""
-        return {name: build_features(self.data[name], self.statistics, self.team.device) for name in WINDOWS}
+        return {name: build_features(self.data[name], self.statistics, self.processes.device) for name in WINDOWS}
 
     @cached_property
     def examples(self) -> dict[str, Examples]:
@@ -78,7 +78,7 @@ class School:
     @property
     def mixed(self) -> bool:
         """Whether steps are taken in mixed precision."""
-        device = self.team.device
+        device = self.processes.device
         return self.data.study.training.precision == "auto" and device.type == "cuda" and has_bfloat16(device)
 
     def shaping(self, member: Member, labels: dict[str, Labels]) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class School:
         require_no_link_inside(require_no_link(folder, below=self.folder))
         examples = dict(self.examples)
         for window, each in labels.items():
-            argo = profiles_of(own[window], each, self.statistics, self.team.device)
+            argo = profiles_of(own[window], each, self.statistics, self.processes.device)
             examples[window] = replace(examples[window], argo=argo)
         ensemble = new_member(study, member, self.statistics)
         curves = self._fit(name, member, ensemble, examples, folder, on_epoch)
@@ -125,7 +125,7 @@ class School:
             trained_in="mixed bfloat16" if self.mixed and curves else "float32",
             **(self._measured(member, ensemble, examples["stop"]) if curves else {}),
         )
-        if self.team.rank == 0:
+        if self.processes.rank == 0:
             with replacing(folder / WEIGHTS) as file:
                 file.write_bytes(weights)
             _write_curves(curves, folder / CURVE)
@@ -146,7 +146,7 @@ class School:
             stepper = Stepper(
                 network,  # type: ignore[arg-type]
                 own,
-                self.team,
+                self.processes,
                 argo_weight=member.argo_weight,
                 weight_decay=0 if member.kind == "ridge" else member.weight_decay,
                 mixed=self.mixed,
@@ -164,11 +164,14 @@ class School:
         """The stop metric in float32, and how far bfloat16 moves it."""
 
         def score(bfloat16: bool) -> float:
-            dense, argo = scores(forward_of(ensemble, self.team.device, bfloat16=bfloat16), stop, self.team)
+            dense, argo = scores(forward_of(ensemble, self.processes.device, bfloat16=bfloat16), stop, self.processes)
             return dense if member.stop_metric == "dense" or argo is None else argo
 
         exact = score(False)
-        return {"stop_score": exact, "bfloat16_shift": score(True) - exact if has_bfloat16(self.team.device) else None}
+        return {
+            "stop_score": exact,
+            "bfloat16_shift": score(True) - exact if has_bfloat16(self.processes.device) else None,
+        }
 
 
 def _checkpoint(folder: Path, network: int) -> Path:

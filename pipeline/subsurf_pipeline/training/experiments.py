@@ -10,16 +10,16 @@ from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.harness.requirement import Failure
 from subsurf_audit.harness.stage import stage
 from subsurf_audit.training import TrainingData, probes
-from subsurf_audit.training.miniature import Miniature
+from subsurf_audit.training.perturbed_subset import PerturbedSubset
 from subsurf_audit.training.raw import TARGET
 from subsurf_audit.training.store import Store
 from subsurf_contracts.base import Days
 from subsurf_contracts.pipeline import Member
 from subsurf_pipeline.features import channel_names
-from subsurf_pipeline.members import new_member
-from subsurf_pipeline.reconstruction import Reconstruction, equal_weights
-from subsurf_pipeline.school import School
+from subsurf_pipeline.models.members import new_member
+from subsurf_pipeline.models.reconstruction import Reconstruction, equal_weights
 from subsurf_pipeline.statistics import Statistics, fit_statistics
+from subsurf_pipeline.training.trainer import Trainer
 
 _BRIEF = {"epochs": 2, "days_per_epoch": 4, "batch": 2}
 _PLAINEST = Member(kind="ridge", stop_metric="dense")
@@ -49,9 +49,9 @@ class Experiments:
         stand_in = next(iter(trained.values()), _PLAINEST).model_copy(update={"argo_weight": 0, "stop_metric": "dense"})
         members = {name: member for name, member in trained.items() if member.is_p0} or {"a P0 run": stand_in}
         changed = self._small().data(other_labels=True)
-        schools = self._school(), School(changed, fit_statistics(changed), next(self._folders))
+        schools = self._trainer(), Trainer(changed, fit_statistics(changed), next(self._folders))
         for name, member in members.items():
-            usual, other = (_weights(school, member) for school in schools)
+            usual, other = (_weights(trainer, member) for trainer in schools)
             probes.require_same(usual, other, f"the weights of {name}", "the Argo labels")
             # Labels that only choose the epoch may well choose the same one twice.
             if any(seen.what == "labels" for seen in schools[0].train("probe", _brief(member))[1].saw):
@@ -67,7 +67,7 @@ class Experiments:
         small = self._small()
         window = next(name for name in small.study.windows.declared() if name != "fit")
         index = torch.tensor([(small.day - small.study.windows[window].first).days])
-        trained = self._school().features[window].history.channels(index)[0]
+        trained = self._trainer().features[window].history.channels(index)[0]
         issued = self._model().features(small.data(), Days(small.day, small.day)).history.channels(torch.tensor([0]))[0]
         differing = [
             name for name, a, b in zip(channel_names(self.study), trained, issued, strict=True) if not a.equal(b)
@@ -78,12 +78,12 @@ class Experiments:
         return f"Training and inference built the same {len(trained)} channels for {small.day}, bit for bit."
 
     def cache_keys(self) -> str:
-        school, name = self._school(), f"climatology.{TARGET}"
-        other = Statistics(school.statistics.arrays | {name: school.statistics.arrays[name] * np.float32(1.05)})
-        before = _weights(school, _PLAINEST)
+        trainer, name = self._trainer(), f"climatology.{TARGET}"
+        other = Statistics(trainer.statistics.arrays | {name: trainer.statistics.arrays[name] * np.float32(1.05)})
+        before = _weights(trainer, _PLAINEST)
         cached, fresh = (
-            _weights(School(self._small().data(), other, folder), _PLAINEST)
-            for folder in (school.folder, next(self._folders))
+            _weights(Trainer(self._small().data(), other, folder), _PLAINEST)
+            for folder in (trainer.folder, next(self._folders))
         )
         if np.array_equal(before, fresh):
             raise Failure("Another climatology trains the same weights, so the experiment shows nothing")
@@ -92,19 +92,19 @@ class Experiments:
         return "After the climatology changed, a member was trained again, and equalled one trained with no cache."
 
     @stage
-    def _small(self) -> Miniature:
+    def _small(self) -> PerturbedSubset:
         self.require_sources()
-        return Miniature.of(self.store)
+        return PerturbedSubset.of(self.store)
 
     @stage
-    def _school(self) -> School:
+    def _trainer(self) -> Trainer:
         data = self._small().data()
-        return School(data, fit_statistics(data), next(self._folders))
+        return Trainer(data, fit_statistics(data), next(self._folders))
 
     @stage
     def _model(self) -> Reconstruction:
         """Every declared architecture with its seeded random weights, which pass on any change in what they read."""
-        statistics = self._school().statistics
+        statistics = self._trainer().statistics
         declared = {name: _brief(member) for name, member in self.study.members.items()} | {"": _PLAINEST}
         members = {name: new_member(self.study, member, statistics) for name, member in declared.items()}
         return Reconstruction(statistics, members, equal_weights(tuple(members), len(self.study.depths)))
@@ -118,5 +118,5 @@ def _brief(member: Member) -> Member:
     return member.model_copy(update=_BRIEF | {"ensemble": min(member.ensemble, 2)})
 
 
-def _weights(school: School, member: Member) -> np.ndarray:
-    return probes.flat(school.train("probe", _brief(member))[0].state_dict())
+def _weights(trainer: Trainer, member: Member) -> np.ndarray:
+    return probes.flat(trainer.train("probe", _brief(member))[0].state_dict())

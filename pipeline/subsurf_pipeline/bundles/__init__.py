@@ -1,0 +1,1 @@
+"""``blend``: weighting the members, and sealing and opening a bundle."""

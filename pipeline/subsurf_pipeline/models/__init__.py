@@ -1,0 +1,1 @@
+"""Members and their blend, as functions from features to temperature."""

@@ -1,0 +1,1 @@
+"""``predict`` and ``probe``: what a sealed bundle issues."""

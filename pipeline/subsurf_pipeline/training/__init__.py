@@ -1,0 +1,1 @@
+"""``train``: the requirements and experiments first, and then each member."""
