@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import faults
+from benchmarks.markdown import print_head, print_row
 from subsurf_audit.diagnosis import OwnTruth, diagnose, mistakes
 from subsurf_audit.diagnosis.mismatch import label_mismatch
 from subsurf_audit.harness.diagnosing import evidence_of, levels_of
@@ -138,7 +139,7 @@ def simulated(seed, size):
 
 
 def false_findings(seeds):
-    _head("clean study", "studies", "with any finding", "with the candidate as a table", "kinds")
+    print_head("clean study", "studies", "with any finding", "with the candidate as a table", "kinds")
     for size in ("small", "demo"):
         grids, tables = [], []
         for seed in seeds:
@@ -148,7 +149,7 @@ def false_findings(seeds):
                 for kinds, each in ((grids, evidence), (tables, as_table)):
                     kinds.append({finding.kind for finding in diagnose(each)})
         counts = Counter(kind for each, other in zip(grids, tables, strict=True) for kind in each | other)
-        _row(size, len(seeds), sum(map(bool, grids)), sum(map(bool, tables)), dict(counts))
+        print_row(size, len(seeds), sum(map(bool, grids)), sum(map(bool, tables)), dict(counts))
 
 
 def detection(seeds, kinds):
@@ -168,39 +169,41 @@ def detection(seeds, kinds):
                 found[made].append(named)
                 sizes[made].append(abs(size))
 
-    _head("kind", "fault", *(f"J14 ± {effect}" for effect in EFFECTS))
+    print_head("kind", "fault", *(f"J14 ± {effect}" for effect in EFFECTS))
     for fault in sized:
         cells = (f"{_rate(found[fault, each])} at {_size(np.median(sizes[fault, each]), fault)}" for each in EFFECTS)
-        _row(f"`{fault.kind}`", fault.title, *cells)
-    _head("kind", "fault", "found")
+        print_row(f"`{fault.kind}`", fault.title, *cells)
+    print_head("kind", "fault", "found")
     for fault in whole:
-        _row(f"`{fault.kind}`", fault.title, _by_size(fault, partial(lambda *key: found[key], fault)))
+        print_row(f"`{fault.kind}`", fault.title, _by_size(fault, partial(lambda *key: found[key], fault)))
     for made in (key for key in sizes if isinstance(key, str)):
-        _row("`label_mismatch`", made, f"{_rate(found[made])} named exactly; J14 ± {np.median(sizes[made]):.4f}")
+        print_row("`label_mismatch`", made, f"{_rate(found[made])} named exactly; J14 ± {np.median(sizes[made]):.4f}")
 
 
 def real(folder, draws, kinds):
     """A finding that the untouched atlas already has would count for nothing, so those faults go in the other atlas."""
     with opened(load_study(folder / "atlas.toml"), "test") as audit:
         evidence = evidence_of(audit)
-        _head("product", "finding on the untouched atlases")
+        print_head("product", "finding on the untouched atlases")
         for finding in diagnose(evidence):
-            _row(finding.product, finding.message)
-        _head("parts of the real study", "parts", "with a finding of another kind than those two")
+            print_row(finding.product, finding.message)
+        print_head("parts of the real study", "parts", "with a finding of another kind than those two")
         month = evidence.time.astype("datetime64[M]").astype(int)
         for title, part in {"months": month, "quarters": month // 3, "years": month // 12}.items():
             found = [{each.kind for each in diagnose(evidence.take(np.flatnonzero(part == at)))} for at in set(part)]
-            _row(title, len(found), sum(bool(each - set(TRUE_OF_THE_ATLAS)) for each in found))
-        _head("kind", "fault", "product", "found")
+            print_row(title, len(found), sum(bool(each - set(TRUE_OF_THE_ATLAS)) for each in found))
+        print_head("kind", "fault", "product", "found")
         for fault in (each for each in (*SIZED, *WHOLE) if each.kind in kinds):
             name = "annual" if fault.kind in TRUE_OF_THE_ATLAS else "monthly"
 
             def hits(size, name=name, fault=fault):
                 return [is_found(evidence, name, fault, size, draw) for draw in range(draws)]
 
-            _row(f"`{fault.kind}`", fault.title, name, _by_size(fault, hits))
+            print_row(f"`{fault.kind}`", fault.title, name, _by_size(fault, hits))
         for made, named, size in mistakes_named(audit, evidence, "monthly") if "label_mismatch" in kinds else ():
-            _row("`label_mismatch`", made, "monthly", f"{'named' if named else 'not named'} exactly; J14 {size:+.4f}")
+            print_row(
+                "`label_mismatch`", made, "monthly", f"{'named' if named else 'not named'} exactly; J14 {size:+.4f}"
+            )
 
 
 def _by_size(fault, hits):
@@ -215,16 +218,6 @@ def _size(size, fault):
 
 def _rate(hits):
     return f"{np.mean(hits):.0%}"
-
-
-def _head(*titles):
-    print()
-    _row(*titles)
-    print("|---" * len(titles) + "|")
-
-
-def _row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 if __name__ == "__main__":
