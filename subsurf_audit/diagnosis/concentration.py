@@ -7,6 +7,7 @@ import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints, Mask
 from subsurf_audit.diagnosis.evidence import RESOLVED, Evidence
+from subsurf_audit.diagnosis.ocean_features import is_ocean_feature
 from subsurf_audit.diagnosis.significance import CHANCE, MIN_FLOATS, mean
 from subsurf_audit.diagnosis.wording import at_depths, period, place
 from subsurf_audit.results.scores import Finding
@@ -82,6 +83,8 @@ def _spot(evidence: Evidence, name: str, level: int, *, without: Mask | None = N
         is_most = share > _MOST and share > _by_chance(squares, floats, rows)
         if not (is_most or (share > _LAPLACE_SHARE and _is_isolated(evidence, name, level, used, rows))):
             return None
+    if is_ocean_feature(evidence, name, level, used[rows]):
+        return None
     return _Spot(squares[rows].sum() / squares.sum(), level, used[rows[np.argsort(-squares[rows], kind="stable")]])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints
 from subsurf_audit.diagnosis.evidence import Evidence
-from subsurf_audit.diagnosis.significance import CHANCE, Estimate, column_means, mean
+from subsurf_audit.diagnosis.significance import CHANCE, Estimate, column_means, trimmed_mean
 from subsurf_audit.diagnosis.wording import series
 from subsurf_audit.results.scores import Finding
 
@@ -22,6 +22,8 @@ _BIAS = (3.0, 0.05)
 """Metres, plus a share of the depth: the displacement that an ordinary bias may be worth."""
 _JUMP = (2.5, 0.015)
 """The same for a displacement's departure from those of the levels around it."""
+_TRIMMED = 0.1
+"""The share of the errors at each end that the bias leaves out, so that a local defect does not pass for one."""
 
 
 class _Level(NamedTuple):
@@ -35,7 +37,8 @@ class _Level(NamedTuple):
 def depth_offset(evidence: Evidence, name: str) -> Finding | None:
     """The levels whose bias is best read as a wrong depth, each with the depth whose water it holds."""
     errors = evidence.errors(name)
-    biases = {int(k): _bias(errors[:, k], evidence.floats) for k in np.flatnonzero(np.isfinite(errors).any(axis=0))}
+    present = np.flatnonzero(np.isfinite(errors).any(axis=0))
+    biases = {int(k): trimmed_mean(errors[:, k], evidence.floats, _TRIMMED) for k in present}
     profile = np.append(0, column_means(np.diff(evidence.labels, axis=1)).cumsum())
     levels = [
         _Level(k, evidence.depths[k], bias, bias * (1 / gradient))
@@ -67,12 +70,6 @@ def depth_offset(evidence: Evidence, name: str) -> Finding | None:
     )
     indices: Ints = np.array([level.column for level in wrong])
     return evidence.finding("depth_offset", name, indices, message, size=largest[0].displacement.value, unit="m")
-
-
-def _bias(errors: Floats, floats: Ints) -> Estimate:
-    """The mean error, with the tails pulled in so that a local defect does not pass for a bias."""
-    low, high = np.quantile(errors[np.isfinite(errors)], [0.05, 0.95])
-    return mean(np.clip(errors, low, high), floats)
 
 
 def _gradient(depths: Floats, profile: Floats, level: int, bias: float) -> float:

@@ -90,6 +90,11 @@ class Evidence:
         return Finding(kind=kind, product=name, depths=depths, message=message, size=round(float(size), 4), unit=unit)
 
 
+def degrees_east(lon: Floats, origin: Floats | float) -> Floats:
+    """How far each longitude lies east of ``origin``, the short way round: from −180 to 180."""
+    return (lon - origin + 180) % 360 - 180
+
+
 def spread(rows: Ints, most: int) -> Ints:
     """At most ``most`` of ``rows``, evenly spaced."""
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]

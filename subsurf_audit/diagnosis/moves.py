@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints, Times
-from subsurf_audit.diagnosis.evidence import RESOLVED, Evidence, Field
+from subsurf_audit.diagnosis.evidence import RESOLVED, Evidence, Field, degrees_east
 from subsurf_audit.diagnosis.significance import Estimate, centred, column_means, ratio
 
 _CAP = 9.0
 """A row's squared error counts up to this many times its depth's mean, so that moving off a local defect is no gain."""
+_WORSE_DEPTHS = 0.25
+"""The share of the depths, weighted by their rows, at which a true shift may fit worse by chance."""
+_ROUNDING = 1e-6
 
 
 class Move(NamedTuple):
@@ -46,10 +49,31 @@ def gain(before: Floats, after: Floats, floats: Ints) -> Estimate:
 
     Each depth has equal weight, and its bias is taken out: any shift along a mean gradient would cancel some bias.
     """
+    old, new = _scaled_squares(before, after)
+    return ratio(old - new, old, floats)
+
+
+def improves_most_depths(before: Floats, after: Floats, evidence: Evidence) -> bool:
+    """Whether the errors fall from ``before`` to ``after`` down the whole column, once each depth's tilt is removed.
+
+    A wrong position displaces every level alike. An honest model's error across the basin can look like a shift too,
+    but a plane in latitude and longitude explains most of it, and the rest favours other shifts at other depths.
+    """
+    plane = np.column_stack([np.ones(len(evidence.lat)), evidence.lat, degrees_east(evidence.lon, evidence.lon[0])])
+    errors = np.stack([before, after], axis=-1)
+    for level in errors.swapaxes(0, 1):
+        rows = np.isfinite(level).all(axis=1)
+        level[rows] -= plane[rows] @ np.linalg.lstsq(plane[rows], level[rows])[0]
+    old, new = _scaled_squares(errors[..., 0], errors[..., 1])
+    counts = np.isfinite(old).sum(axis=0)
+    return bool(counts[column_means(new - old) > _ROUNDING].sum() <= _WORSE_DEPTHS * counts.sum())
+
+
+def _scaled_squares(before: Floats, after: Floats) -> tuple[Floats, Floats]:
+    """Both squared errors on their shared rows, without each depth's bias and in units of its variance."""
     old, new = centred(before + 0 * after) ** 2, centred(after + 0 * before) ** 2
     scale = np.maximum(column_means(old + new) / 2, RESOLVED**2)
-    old, new = np.minimum(old / scale, _CAP), np.minimum(new / scale, _CAP)
-    return ratio(old - new, old, floats)
+    return np.minimum(old / scale, _CAP), np.minimum(new / scale, _CAP)
 
 
 def best_move(errors: dict[Move, Floats], moves: Sequence[Move], floats: Ints, chance: float) -> Move:

@@ -8,16 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints
-from subsurf_audit.diagnosis.evidence import Evidence, Field
+from subsurf_audit.diagnosis.evidence import Evidence, Field, degrees_east
 from subsurf_audit.diagnosis.moves import STILL, Move, gain
-from subsurf_audit.diagnosis.search import MIN_GAIN, Alignment, align, least_gain, probe
+from subsurf_audit.diagnosis.search import MIN_GAIN, TABLE_CAUTION, Alignment, align, least_gain, probe
 from subsurf_audit.diagnosis.significance import CHANCE, centred, column_means
 from subsurf_audit.diagnosis.wording import series
 from subsurf_audit.results.scores import Finding
 from subsurf_audit.results.wording import counted
 
-_TABLE_CAUTION = 1.8
-"""A table is held against another product, whose own errors may favour a shift too."""
 _LAGS = (1, 15, 25, 55, 85, 115, 145, 175, 205)
 """Days. Within each span, a row is held against its float's nearest profile."""
 
@@ -33,7 +31,7 @@ def grid_offsets(name: str, field: Field, found: Alignment) -> Iterator[Finding]
 def table_offsets(evidence: Evidence, name: str, reference: str) -> Iterator[Finding]:
     """A table cannot be read elsewhere. Instead, look for where and when the grid ``reference`` has its values."""
     field, as_truth = evidence.fields[reference], replace(evidence, labels=evidence.labels + evidence.errors(name))
-    found = align(field, as_truth, probe(field, as_truth, reference), caution=_TABLE_CAUTION)
+    found = align(field, as_truth, probe(field, as_truth, reference), against_table=True)
     if found is None:
         return
     # Two products may differ by a shift and both be honest. Undoing it must also bring the table nearer the floats;
@@ -59,7 +57,7 @@ def track_offset(evidence: Evidence, name: str) -> Finding | None:
         for own, other in ((first, second), (second, first)):
             before, after = values[own] - evidence.labels[own], values[own] - evidence.labels[other]
             gained = gain(before, after, evidence.floats[own])
-            if gained.value > _TABLE_CAUTION * least_gain(1, months) and gained.above(0, CHANCE / len(_LAGS)):
+            if gained.value > TABLE_CAUTION * least_gain(1, months) and gained.above(0, CHANCE / len(_LAGS)):
                 lag = np.median(evidence.time[own] - evidence.time[other]) / np.timedelta64(1, "D")
                 better.append((gained.value, round(lag), *_change(before, after)))
     if not better:
@@ -83,7 +81,7 @@ def _parts(move: Move, field: Field, evidence: Evidence) -> Iterator[tuple[str, 
     ]
     if flips:
         north = sum(field.lat) - 2 * evidence.lat if move.flip_lat else 0
-        east = (sum(field.lon) - 2 * evidence.lon + 180) % 360 - 180 if move.flip_lon else 0
+        east = degrees_east(sum(field.lon) - evidence.lon, evidence.lon) if move.flip_lon else 0
         cause = "Its values were probably stored in the opposite order to their coordinates."
         size = float(np.hypot(north, east).mean())
         yield "position_offset", f"with its {series(flips)} reversed", size, "degrees", cause

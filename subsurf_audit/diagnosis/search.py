@@ -6,6 +6,7 @@ on profiles from the whole window.
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -13,13 +14,18 @@ import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints
 from subsurf_audit.diagnosis.evidence import Evidence, Field, spread
-from subsurf_audit.diagnosis.moves import STILL, Move, best_move, gain, read_moved
+from subsurf_audit.diagnosis.grouping import GROUP_CHANCE, box_index, period_index
+from subsurf_audit.diagnosis.moves import STILL, Move, best_move, gain, improves_most_depths, read_moved
 from subsurf_audit.diagnosis.significance import CHANCE
 
 DEGREES = (0.125, 0.25, 0.5, 1, 2, 4, 8)
 STEPS = {"day": (1, 2, 4, 8, 16), "month": (1, 2, 3, 4, 5, 6, 12), None: ()}
 MIN_GAIN = 0.03
 """A move must remove this share of the error's variance: honest errors are smooth, so some shift always helps."""
+TABLE_CAUTION = 1.8
+"""A table needs this many times the gain: it is held against another product, whose errors may favour a shift too."""
+_SEARCH_CHANCE = CHANCE / 4
+"""The move is the best of many, but they amount to both ways along three axes, and the flips."""
 _ONE_MONTH_GAIN = 0.5
 """What a move of 4° or a month may gain by chance in a month of data, when one anomaly reaches all floats."""
 _PROFILES, _DAYS, _LEVELS = 700, 96, 6
@@ -64,9 +70,13 @@ def probe(field: Field, evidence: Evidence, name: str) -> Probe:
     return Probe(few, levels, read_moved(field, few, levels, _ladder(field)))
 
 
-def align(field: Field, evidence: Evidence, first: Probe, *, caution: float = 1) -> Alignment | None:
-    """The move under which ``field`` fits the labels clearly better. ``caution`` multiplies the gain that it needs."""
+def align(field: Field, evidence: Evidence, first: Probe, *, against_table: bool = False) -> Alignment | None:
+    """The move under which ``field`` fits the labels clearly better, or None.
+
+    With ``against_table``, a table's values stand in for the labels, and more evidence is needed.
+    """
     months = evidence.months()
+    caution = TABLE_CAUTION if against_table else 1
 
     def needed(move: Move, base: Move) -> float:
         return caution * least_gain(reach(move, base, field), months)
@@ -84,9 +94,8 @@ def align(field: Field, evidence: Evidence, first: Probe, *, caution: float = 1)
     wanted = (STILL, move, in_place, on_time, _opposite(move, in_place), _opposite(move, on_time))
     values = read_moved(field, tested, np.arange(len(evidence.depths)), wanted)
     errors = {each: moved - tested.labels for each, moved in values.items()}
-    # The move was the best of many, but they amount to both ways along three axes, and the flips.
     is_placed, is_timed = (
-        not _is_better(errors, move, without, tested.floats, min_gain=needed(move, without), chance=CHANCE / 4)
+        not _is_confirmed(errors, move, without, tested, min_gain=needed(move, without), against_table=against_table)
         for without in (in_place, on_time)
     )
     if is_placed and is_timed:
@@ -145,6 +154,24 @@ def _opposite(move: Move, base: Move) -> Move:
     return base._replace(
         north=2 * base.north - move.north, east=2 * base.east - move.east, later=2 * base.later - move.later
     )
+
+
+def _is_confirmed(
+    errors: dict[Move, Floats], move: Move, base: Move, evidence: Evidence, *, min_gain: float, against_table: bool
+) -> bool:
+    """Whether ``move`` beats ``base``, from which it differs in position or in time, by more than one anomaly could."""
+    is_better = partial(_is_better, errors, move, base, min_gain=min_gain)
+    if not is_better(evidence.floats, chance=_SEARCH_CHANCE):
+        return False
+    boxes = box_index(evidence, np.isfinite(errors[move] + errors[base]).any(axis=1))
+    if not is_better(boxes, chance=GROUP_CHANCE):
+        return False
+    # A smooth table may match a rough grid much worse on one side, so beating the opposite shift is not enough.
+    if against_table and not gain(errors[base], errors[move], boxes).above(0, GROUP_CHANCE):
+        return False
+    if move.later != base.later:
+        return is_better(period_index(evidence), chance=GROUP_CHANCE)
+    return improves_most_depths(errors[base], errors[move], evidence)
 
 
 def _is_better(

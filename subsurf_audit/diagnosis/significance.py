@@ -67,6 +67,16 @@ def mean(values: Floats, floats: Ints) -> Estimate:
     return ratio(values, np.ones(1), floats)
 
 
+def trimmed_mean(values: Floats, floats: Ints, share: float) -> Estimate:
+    """The mean of the finite ``values`` (profiles,) without the lowest ``share`` of them and the highest.
+
+    Its standard error is the winsorised mean's over the share that is kept (Tukey and McLaughlin's).
+    """
+    low, high = np.quantile(values[np.isfinite(values)], [share, 1 - share])
+    winsorised, kept = mean(np.clip(values, low, high), floats), 1 - 2 * share
+    return Estimate((winsorised.value - share * (low + high)) / kept, winsorised.influence / kept, winsorised.floats)
+
+
 def student_quantile(chance: float, freedom: float) -> float:
     """The upper quantile of Student's t, in a closed form that spares every run the import of scipy."""
     normal = NormalDist().inv_cdf(chance)
