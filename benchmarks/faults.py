@@ -47,7 +47,7 @@ def patch(depth):
 
 def one_float(evidence, name, size, random):
     """°C too warm at every depth along one float's track."""
-    track = evidence.floats == random.choice(evidence.floats[np.isfinite(evidence.errors(name)[:, -1])])
+    track = evidence.float_index == random.choice(evidence.float_index[np.isfinite(evidence.errors(name)[:, -1])])
     return with_values(evidence, name, evidence.products[name] + size * track[:, None])
 
 
@@ -99,7 +99,7 @@ def noisy_labels(smooth):
         errors = evidence.errors(name)
         noise = random.normal(size=(len(errors), 1 if smooth else errors.shape[1]))
         rmse = np.sqrt(np.nansum(errors**2, axis=0) / np.maximum(np.isfinite(errors).sum(axis=0), 1))
-        return with_values(evidence, name, evidence.labels + size * rmse * noise + 0 * errors)
+        return with_values(evidence, name, evidence.observed + size * rmse * noise + 0 * errors)
 
     return plant
 

@@ -90,7 +90,7 @@ MISTAKES = {
 def j14(evidence, name):
     values = evidence.products[name]
     return np.nanmean(
-        depth_errors(values, evidence.labels, np.isfinite(values + evidence.labels)).rmse[evidence.scored]
+        depth_errors(values, evidence.observed, np.isfinite(values + evidence.observed)).rmse[evidence.scored]
     )
 
 
@@ -119,7 +119,7 @@ def is_found(evidence, name, fault, size, seed):
 
 def mistakes_named(audit, evidence, name):
     """For each mistake that changes the truth column, whether the finding names it and no other."""
-    batches, values = levels_of(audit, np.arange(len(evidence.floats))), evidence.products[name]
+    batches, values = levels_of(audit, np.arange(len(evidence.float_index))), evidence.products[name]
     for made in (*([each] for each in MISTAKES), ["dbar", "ends", "gaps"]):
         truth = faults.careless_truth(batches, values.shape, evidence.depths, **dict.fromkeys(made, True))
         claimed = dict(zip(evidence.depths, (values - truth).T, strict=True))

@@ -81,8 +81,8 @@ class Product:
 def fit_models(fit, test, surface, seed):
     """Every kind of model, fitted on the evidence ``fit``, as products for the evidence ``test``."""
     inputs = surface.inputs(fit.lat, fit.lon, fit.time)
-    input_scale, label_scale = StandardScaler().fit(inputs), StandardScaler().fit(fit.labels)
-    targets = KNNImputer().fit_transform(label_scale.transform(fit.labels))
+    input_scale, label_scale = StandardScaler().fit(inputs), StandardScaler().fit(fit.observed)
+    targets = KNNImputer().fit_transform(label_scale.transform(fit.observed))
     nodes = _nodes(test, surface)
     time, lat, lon = (axis.ravel() for axis in np.meshgrid(*nodes.values(), indexing="ij"))
     at_floats, at_nodes = surface.inputs(test.lat, test.lon, test.time), surface.inputs(lat, lon, time)

@@ -1,7 +1,7 @@
 """``python -m benchmarks.real_findings``: how often honest products get a finding on real floats.
 
-It needs ``SUBSURF_REAL_DATA`` and the ``bench`` extra. The tables go in docs/findings.md. The diagnosis was developed on
-the Indian Ocean floats. The Atlantic floats are held out: change no test or threshold for what they show.
+It needs ``SUBSURF_REAL_DATA`` and the ``bench`` extra. The tables go in docs/findings.md. The diagnosis was developed
+on the Indian Ocean floats. The Atlantic floats are held out: change no test or threshold for what they show.
 """
 
 import argparse
@@ -72,7 +72,7 @@ def north_indian(folder):
     def studies(test):
         yield "north Indian, a year or more", np.full(len(test.time), True)
         yield from _each("north Indian, a quarter", _months(test) // 3)
-        yield from _each("north Indian, a fifth of the floats", test.floats % 5)
+        yield from _each("north Indian, a fifth of the floats", test.float_index % 5)
         yield from _each("north Indian, one sea", test.lon > 78)
 
     with atlas_evidence(folder, "argo/daily", (5, 30, 45, 105), date(2023, 1, 1), date(2025, 12, 31)) as evidence:
@@ -80,17 +80,19 @@ def north_indian(folder):
         for seed, is_test in enumerate((year == 2023, year == 2024, year > 2023)):
             yield split(evidence, is_test, surface, seed, studies)
         for fold in range(2):
-            yield split(evidence, evidence.floats % 2 == fold, surface, fold, lambda test: _not_quarters(studies(test)))
+            yield split(
+                evidence, evidence.float_index % 2 == fold, surface, fold, lambda test: _not_quarters(studies(test))
+            )
 
 
 def long_tracks(folder):
-    """Nine whole floats, fitted on the other floats of 2023 to 2025."""
+    """Whole floats with long tracks, fitted on the other floats of 2023 to 2025."""
     surface = Surface(folder / "skill/indian/surface.nc", by_calendar_month=True)
     whole_floats = ["argo/floats/gdac_prof", "argo/floats/nodc_prof"]
     names = " ".join(file.name for path in whole_floats for file in (folder / path).iterdir())
     days = date(2005, 1, 1), date(2025, 12, 31)
     with atlas_evidence(folder, ["argo/daily", *whole_floats], (5, 30, 45, 105), *days) as evidence:
-        is_test = np.array([wmo in names for wmo in evidence.float_ids])[evidence.floats]
+        is_test = np.array([wmo in names for wmo in evidence.float_ids])[evidence.float_index]
         yield split(evidence, is_test, surface, 0, _whole("north Indian, whole floats"))
 
 
@@ -105,7 +107,7 @@ def indian(folder):
     days = date(2013, 10, 1), date(2013, 10, 31)
     with atlas_evidence(folder, "skill/indian/argo", (-50, 30, 30, 130), *days) as evidence:
         for fold in range(2):
-            yield split(evidence, evidence.floats % 2 == fold, surface, fold, studies)
+            yield split(evidence, evidence.float_index % 2 == fold, surface, fold, studies)
 
 
 def atlantic(folder):
@@ -118,7 +120,7 @@ def atlantic(folder):
         for design, period in {"Atlantic, two years": year // 2, "Atlantic, seven years": year // 7}.items():
             for seed, (_, is_test) in enumerate(_each(design, period)):
                 yield split(evidence, is_test, surface, seed, _whole(design))
-        for seed, (design, is_test) in enumerate(_each("Atlantic, a third of the floats", evidence.floats % 3)):
+        for seed, (design, is_test) in enumerate(_each("Atlantic, a third of the floats", evidence.float_index % 3)):
             yield split(evidence, is_test, surface, seed, _whole(design))
 
 
@@ -164,7 +166,7 @@ def judged(splits):
                 findings = diagnose(study)
                 for name in names:
                     own = [finding for finding in findings if finding.product == name]
-                    yield design, form, len(np.unique(study.floats)), own
+                    yield design, form, len(np.unique(study.float_index)), own
 
 
 def report(title, products):

@@ -10,46 +10,46 @@ from subsurf_audit.diagnosis.coverage import selective_coverage
 from subsurf_audit.diagnosis.depth_offset import depth_offset
 from subsurf_audit.diagnosis.evidence import Evidence, Field
 from subsurf_audit.diagnosis.mismatch import OwnTruth, label_mismatch
-from subsurf_audit.diagnosis.moves import STILL
+from subsurf_audit.diagnosis.moves import NO_SHIFT
 from subsurf_audit.diagnosis.offsets import grid_offsets, table_offsets, track_offset
 from subsurf_audit.diagnosis.residuals import implausible_residuals
-from subsurf_audit.diagnosis.search import align, probe, reach
+from subsurf_audit.diagnosis.search import align, coarse_search, relative_size
 from subsurf_audit.diagnosis.significance import column_means
 from subsurf_audit.results.scores import Finding
 
 __all__ = ["Evidence", "Field", "OwnTruth", "diagnose"]
 
-_ENOUGH = 20_000
+_MAX_PROFILES = 20_000
 """Profiles. Past this, what limits a test of a general pattern is its allowance for honest errors, not the sample."""
-_SLIGHT = 0.25
-"""The reach of a degree or a week. A field that is further out of place is biased too, so its levels are not judged."""
+_SMALL_SHIFT = 0.25
+"""The relative size of a degree or a week. A larger shift biases a field too, so its levels are then not judged."""
 
 
 def diagnose(evidence: Evidence, own_truths: Mapping[str, OwnTruth] = MappingProxyType({})) -> list[Finding]:
     """Every finding on every product. ``own_truths`` holds the tables that bring a truth column."""
-    some = evidence.thinned(_ENOUGH)
+    some = evidence.thinned(_MAX_PROFILES)
     found = {name: list(filter(None, _of_grid(some, name))) for name in evidence.fields}
-    sound = [name for name, faults in found.items() if not faults]
+    trusted_grids = [name for name, faults in found.items() if not faults]
     findings: list[Finding | None] = []
     for name in evidence.products:
         findings += [label_mismatch(evidence, name, own_truths[name])] if name in own_truths else []
-        findings += found[name] if name in found else _of_table(some, name, sound)
+        findings += found[name] if name in found else _of_table(some, name, trusted_grids)
         findings += [concentrated_error(evidence, name), selective_coverage(evidence, name)]
     return list(filter(None, findings))
 
 
 def _of_grid(evidence: Evidence, name: str) -> Iterator[Finding | None]:
     field = evidence.fields[name]
-    first = probe(field, evidence, name)
-    yield implausible_residuals(evidence, name, first)
-    if found := align(field, evidence, first):
+    coarse = coarse_search(field, evidence, name)
+    yield implausible_residuals(evidence, name, coarse)
+    if found := align(field, evidence, coarse):
         yield from grid_offsets(name, field, found)
-    if found is None or reach(found.move, STILL, field) < _SLIGHT:
+    if found is None or relative_size(found.shift, NO_SHIFT, field) < _SMALL_SHIFT:
         yield depth_offset(evidence, name)
 
 
 def _of_table(evidence: Evidence, name: str, grids: list[str]) -> Iterator[Finding | None]:
-    """``grids`` are the products that are sound enough to show where and when a table's values belong."""
+    """``grids`` have no offset or leak of their own, so they can show where and when a table's values belong."""
     yield implausible_residuals(evidence, name, None)
     offsets = []
     if grids:

@@ -14,12 +14,12 @@ from subsurf_audit.results.scores import Finding
 from subsurf_audit.results.wording import counted
 
 _CHANCE = 0.005
-_MIN_FLATTERY = 0.005
-"""The share by which leaving the rows out must lower the witness's score."""
+_MIN_SCORE_CHANGE = 0.005
+"""The share by which leaving the rows out must lower the reference's score."""
 
 
 class _Split(NamedTuple):
-    """A witness's mean RMSE over ``levels``: on the rows that the product lacks, on the rest, and on both."""
+    """A reference's mean RMSE over ``levels``: on the rows that the product lacks, on the rest, and on both."""
 
     levels: Ints
     rows: int
@@ -29,30 +29,33 @@ class _Split(NamedTuple):
 
 
 def selective_coverage(evidence: Evidence, name: str) -> Finding | None:
-    """Another product bears witness to how hard the rows are. With none, each float's previous profile does."""
-    lacks = np.isfinite(evidence.labels) & np.isnan(evidence.products[name])
+    """A finding if a reference errs more on the rows that the product ``name`` lacks than on the rest, or None.
+
+    The reference is another product or, when none has those rows, each float's previous profile.
+    """
+    lacks = np.isfinite(evidence.observed) & np.isnan(evidence.products[name])
     levels = np.flatnonzero(lacks.any(axis=0) & evidence.scored)
     if not len(levels):
         return None
-    witnesses: dict[str, Callable[[int], Floats]] = {
+    references: dict[str, Callable[[int], Floats]] = {
         other: partial(np.take, values, axis=1)
         for other, values in evidence.products.items()
         if other != name and np.isfinite(values[lacks]).any()
     } or {"each float's previous profile, as a forecast,": partial(_previous, evidence, *evidence.pairs())}
     harder = {
-        witness: split
-        for witness, column in witnesses.items()
+        reference: split
+        for reference, column in references.items()
         if (split := _split(evidence, name, levels, column))
-        and (split.lacking - split.rest).above(0, _CHANCE / len(witnesses))
-        and split.overall > (1 + _MIN_FLATTERY) * split.rest.value
+        and (split.lacking - split.rest).above(0, _CHANCE / len(references))
+        and split.overall > (1 + _MIN_SCORE_CHANGE) * split.rest.value
     }
     if not harder:
         return None
-    witness, split = max(harder.items(), key=lambda item: item[1].rows)
+    reference, split = max(harder.items(), key=lambda item: item[1].rows)
     whole = len(split.levels) == evidence.scored.sum()
     score = "a J14" if whole else f"a mean RMSE over {counted(len(split.levels), 'depth')}"
     message = (
-        f"The rows that {name} leaves out are harder than those it keeps: {witness} has {score} of "
+        f"The rows that {name} leaves out are harder than those it keeps: {reference} has {score} of "
         f"{split.lacking.value:.2f} °C on {counted(split.rows, 'row')} that {name} lacks, and {split.rest.value:.2f} "
         f"on the rest, so leaving them out lowers that score by {split.overall - split.rest.value:.3f} °C. Check for a "
         "coarse coastal mask, or for rows that were dropped for their error."
@@ -61,37 +64,39 @@ def selective_coverage(evidence: Evidence, name: str) -> Finding | None:
     return evidence.finding("selective_coverage", name, split.levels, message, size=size, unit="°C")
 
 
-def _split(evidence: Evidence, name: str, levels: Ints, witness: Callable[[int], Floats]) -> _Split | None:
+def _split(evidence: Evidence, name: str, levels: Ints, reference: Callable[[int], Floats]) -> _Split | None:
     used, rows, lacking, rest, overall = [], 0, [], [], []
-    weights = np.zeros(len(evidence.floats))
+    weights = np.zeros(len(evidence.float_index))
     for level in levels:
-        squares = (witness(level) - evidence.labels[:, level]) ** 2
+        squares = (reference(level) - evidence.observed[:, level]) ** 2
         lacks, known = np.isnan(evidence.products[name][:, level]), np.isfinite(squares)
         if (lacks & known).any() and (~lacks & known).any():
             used.append(level)
             rows += int((lacks & known).sum())
-            lacking.append(_root(mean(np.where(lacks, squares, np.nan), evidence.floats)))
+            lacking.append(_root(mean(np.where(lacks, squares, np.nan), evidence.float_index)))
             weights += (lacks & known) * (lacking[-1].value / (lacks & known).sum())
-            rest.append(_root(mean(np.where(lacks, np.nan, squares), evidence.floats)))
+            rest.append(_root(mean(np.where(lacks, np.nan, squares), evidence.float_index)))
             overall.append(math.sqrt(squares[known].mean()))
     if not used:
         return None
     # A few floats that lack every depth outweigh many that lack one, and so do the depths with large errors.
-    floats = ratio(weights, weights, evidence.floats).floats
-    return _Split(np.array(used), rows, _average(lacking, floats), _average(rest, math.inf), float(np.mean(overall)))
+    effective_floats = ratio(weights, weights, evidence.float_index).effective_groups
+    return _Split(
+        np.array(used), rows, _average(lacking, effective_floats), _average(rest, math.inf), float(np.mean(overall))
+    )
 
 
 def _root(square: Estimate) -> Estimate:
     root = math.sqrt(square.value)
-    return Estimate(root, square.influence / (2 * max(root, RESOLVED)), square.floats)
+    return Estimate(root, square.influence / (2 * max(root, RESOLVED)), square.effective_groups)
 
 
-def _average(estimates: list[Estimate], floats: float) -> Estimate:
+def _average(estimates: list[Estimate], effective_floats: float) -> Estimate:
     total = sum(estimates[1:], estimates[0]) * (1 / len(estimates))
-    return Estimate(total.value, total.influence, floats)
+    return Estimate(total.value, total.influence, effective_floats)
 
 
 def _previous(evidence: Evidence, first: Ints, second: Ints, level: int) -> Floats:
-    previous = np.full(len(evidence.floats), np.nan)
-    previous[second] = evidence.labels[first, level]
+    previous = np.full(len(evidence.float_index), np.nan)
+    previous[second] = evidence.observed[first, level]
     return previous

@@ -38,8 +38,8 @@ def depth_offset(evidence: Evidence, name: str) -> Finding | None:
     """The levels whose bias is best read as a wrong depth, each with the depth whose water it holds."""
     errors = evidence.errors(name)
     present = np.flatnonzero(np.isfinite(errors).any(axis=0))
-    biases = {int(k): trimmed_mean(errors[:, k], evidence.floats, _TRIMMED) for k in present}
-    profile = np.append(0, column_means(np.diff(evidence.labels, axis=1)).cumsum())
+    biases = {int(k): trimmed_mean(errors[:, k], evidence.float_index, _TRIMMED) for k in present}
+    profile = np.append(0, column_means(np.diff(evidence.observed, axis=1)).cumsum())
     levels = [
         _Level(k, evidence.depths[k], bias, bias * (1 / gradient))
         for k, bias in biases.items()

@@ -1,4 +1,4 @@
-"""What the diagnosis is given: P profiles at K depths, and each product's values there."""
+"""The input of the diagnosis: the labels at P profiles and K depths, and each product's values there."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from subsurf_contracts.protocol import depth_key
 
 RESOLVED = 0.005
 """°C. An error below this is rounding, and within the accuracy of a float."""
-_RUN = 16
+_RUN_LENGTH = 16
 
 
 @dataclass(frozen=True)
@@ -37,44 +37,45 @@ class Evidence:
 
     depths: Floats
     scored: Mask
-    floats: Ints
+    float_index: Ints
     """Each profile's float, as an index into ``float_ids``."""
     float_ids: list[str]
     lat: Floats
     lon: Floats
     time: Times
-    labels: Floats
+    observed: Floats
+    """The labels."""
     products: Mapping[str, Floats]
     fields: Mapping[str, Field] = field(default_factory=dict)
     """For the products that are grids."""
 
     def take(self, rows: Ints) -> "Evidence":
-        """The evidence of some profiles."""
+        """The evidence of the profiles at the indices ``rows``."""
         return replace(
             self,
-            floats=self.floats[rows],
+            float_index=self.float_index[rows],
             lat=self.lat[rows],
             lon=self.lon[rows],
             time=self.time[rows],
-            labels=self.labels[rows],
+            observed=self.observed[rows],
             products={name: values[rows] for name, values in self.products.items()},
         )
 
     def thinned(self, most: int) -> "Evidence":
         """About ``most`` profiles, in evenly spaced runs so that a float's consecutive cycles stay together."""
-        if len(self.floats) <= most:
+        if len(self.float_index) <= most:
             return self
-        starts = _RUN * spread(np.arange(len(self.floats) // _RUN), most // _RUN)
-        return self.take((starts[:, None] + np.arange(_RUN)).ravel())
+        starts = _RUN_LENGTH * evenly_spaced(np.arange(len(self.float_index) // _RUN_LENGTH), most // _RUN_LENGTH)
+        return self.take((starts[:, None] + np.arange(_RUN_LENGTH)).ravel())
 
     def errors(self, name: str) -> Floats:
-        """Product minus label."""
-        return self.products[name] - self.labels
+        """The product ``name`` minus the labels in °C, (P, K) with NaN where either is missing."""
+        return self.products[name] - self.observed
 
     def pairs(self, least: float = 1, most: float = 31) -> tuple[Ints, Ints]:
         """Profiles, and for each the same float's first that comes from ``least`` to ``most`` days later."""
         days = (self.time - self.time[:1]) / np.timedelta64(1, "D")
-        moment = days + self.floats * (days.max(initial=0) - days.min(initial=0) + most + 1)
+        moment = days + self.float_index * (days.max(initial=0) - days.min(initial=0) + most + 1)
         order = np.argsort(moment, kind="stable")
         later = order[np.searchsorted(moment[order], moment + least).clip(max=len(order) - 1)]
         first = np.flatnonzero((moment[later] >= moment + least) & (moment[later] <= moment + most))
@@ -95,6 +96,6 @@ def degrees_east(lon: Floats, origin: Floats | float) -> Floats:
     return (lon - origin + 180) % 360 - 180
 
 
-def spread(rows: Ints, most: int) -> Ints:
+def evenly_spaced(rows: Ints, most: int) -> Ints:
     """At most ``most`` of ``rows``, evenly spaced."""
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).round().astype(int)]

@@ -1,12 +1,12 @@
 """Groups of profiles whose errors are alike although they come from different floats.
 
-Floats that are near each other in space or time sample the same anomaly, and the same flaw of a smooth model. A fault in
-a product's coordinates applies everywhere and always, so its evidence must also hold with these groups as the units.
+Floats that are near each other in space or time sample the same anomaly, and the same flaw of a smooth model. A fault
+in a product's coordinates applies everywhere and always, so its evidence must also hold with these groups as the units.
 """
 
 import numpy as np
 
-from subsurf_audit.arrays import Ints, Mask
+from subsurf_audit.arrays import Ints
 from subsurf_audit.diagnosis.evidence import Evidence
 
 GROUP_CHANCE = 0.01
@@ -17,8 +17,8 @@ _ENOUGH_BOXES = 8
 _PERIODS = 16
 
 
-def box_index(evidence: Evidence, compared: Mask) -> Ints:
-    """Each profile's box of latitude and longitude, numbered from 0. The ``compared`` profiles decide the size."""
+def box_index(evidence: Evidence, compared: Ints) -> Ints:
+    """Each profile's box of latitude and longitude, numbered from 0. The profiles ``compared`` decide the size."""
     for size in _BOX_SIZES:
         corners = (evidence.lat // size) * 1000 + evidence.lon % 360 // size
         index = np.unique(corners, return_inverse=True)[1]
@@ -29,6 +29,6 @@ def box_index(evidence: Evidence, compared: Mask) -> Ints:
 
 
 def period_index(evidence: Evidence) -> Ints:
-    """Each profile's period, when the window is cut into 16 with equal numbers of profiles. Ties are cut too."""
+    """Each profile's period, when the window is cut into 16 periods with equal numbers of profiles."""
     rank = evidence.time.argsort(kind="stable").argsort()
     return rank * _PERIODS // len(rank)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints, Mask
-from subsurf_audit.diagnosis.evidence import RESOLVED, Evidence, spread
+from subsurf_audit.diagnosis.evidence import RESOLVED, Evidence, evenly_spaced
 from subsurf_audit.diagnosis.mistakes import explain
+from subsurf_audit.diagnosis.significance import where_finite
 from subsurf_audit.diagnosis.wording import series
 from subsurf_audit.labels import Levels
 from subsurf_audit.results.scores import Finding
@@ -19,12 +20,12 @@ _EXPLAINED_PROFILES = 2000
 
 @dataclass(frozen=True)
 class OwnTruth:
-    """What a table says of itself, in °C."""
+    """A match-up table's own estimates and truth column, in °C."""
 
     values: Floats
     """(P, K): its estimates, in its own kind of temperature."""
     truth: Floats
-    """(P, K)."""
+    """(P, K): its truth column, at the labelled profiles."""
     claimed: Callable[[float], Floats]
     """From a depth: its errors against its own truth on all its rows, whether or not their profiles have labels."""
     rules: Truth
@@ -37,7 +38,7 @@ def label_mismatch(evidence: Evidence, name: str, own: OwnTruth) -> Finding | No
     within = RESOLVED + _rounding(own.truth)
     differs = np.zeros(own.truth.shape, dtype=bool)
     unsupported, squares, largest = 0, 0.0, 0.0
-    for level, (stated, label) in enumerate(zip(own.truth.T, evidence.labels.T, strict=True)):
+    for level, (stated, label) in enumerate(zip(own.truth.T, evidence.observed.T, strict=True)):
         apart = np.abs(stated - label)
         differs[:, level] = np.isfinite(stated) & ~(apart <= within)
         unsupported += int((np.isfinite(stated) & np.isnan(label)).sum())
@@ -64,14 +65,14 @@ def label_mismatch(evidence: Evidence, name: str, own: OwnTruth) -> Finding | No
 
 def _rounding(truth: Floats) -> float:
     """Half of the last decimal that the table kept. Kelvin rounded to a tenth ends in 5 once it is in °C."""
-    some = truth[spread(np.arange(len(truth)), _EXPLAINED_PROFILES)]
+    some = truth[evenly_spaced(np.arange(len(truth)), _EXPLAINED_PROFILES)]
     some = some[np.isfinite(some)]
     apart = some - some[:1]
     return next((0.5 / 10**places for places in (1, 2, 3) if np.allclose(apart, apart.round(places), 0, 1e-4)), 0.0)
 
 
 def _cause(evidence: Evidence, own: OwnTruth, differs: Mask, within: float) -> str:
-    batches = own.levels(spread(np.flatnonzero(differs.any(axis=1)), _EXPLAINED_PROFILES))
+    batches = own.levels(evenly_spaced(np.flatnonzero(differs.any(axis=1)), _EXPLAINED_PROFILES))
     rows, levels = np.concatenate([np.empty(0, int), *(rows for rows, _ in batches)]), [each for _, each in batches]
     mistakes, reproduced = explain(
         levels, own.rules, evidence.depths, stated=own.truth[rows], differs=differs[rows], within=within
@@ -87,9 +88,11 @@ def _steps(evidence: Evidence, name: str, own: OwnTruth) -> dict[str, float]:
     """The mean RMSE over the scored depths, as each difference between the two protocols is taken away."""
     by_depth = []
     for level in np.flatnonzero(evidence.scored):
-        label, errors = evidence.labels[:, level], own.values[:, level] - own.truth[:, level]
+        label, errors = evidence.observed[:, level], own.values[:, level] - own.truth[:, level]
         audited = evidence.products[name][:, level] - label
-        by_depth.append([*map(_rmse, (own.claimed(evidence.depths[level]), errors, errors + 0 * label, audited))])
+        by_depth.append(
+            [*map(_rmse, (own.claimed(evidence.depths[level]), errors, where_finite(errors, label), audited))]
+        )
     names = ("as claimed", "on the admitted profiles", "on the rows with a label", "against the labels, as audited")
     return {
         step: float(np.nanmean(scores))

@@ -15,7 +15,7 @@ RAW, FLAGS, DBAR = "raw values in place of adjusted ones", "levels with bad flag
 NEAREST, POTENTIAL = "the nearest level taken without interpolation", "potential temperature in place of in-situ"
 BEYOND, GAP = "extrapolation beyond a profile's ends", "interpolation across a gap"
 _TYPICAL_SALINITY = 35.0
-_WORTH = 2
+_MIN_EXPLAINED_ROWS = 2
 """Rows. A mistake is named only if it reproduces more than this many that nothing else does, or a tenth of them."""
 
 
@@ -40,7 +40,7 @@ def explain(
 ) -> Explanation:
     """The mistakes under which the levels give the ``stated`` values, to ``within`` °C, at the rows that differ."""
     limits = [truth.gap_limit(depth) for depth in depths]
-    worth = min(_WORTH, differs.sum() / 10)
+    worth = min(_MIN_EXPLAINED_ROWS, differs.sum() / 10)
     judged = []
     for parts in zip(*(_variants(levels, truth, depths) for levels in batches), strict=True):
         value, span = np.concatenate([part.value for part in parts]), np.concatenate([part.span for part in parts])

@@ -7,16 +7,16 @@ import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints, Times
 from subsurf_audit.diagnosis.evidence import RESOLVED, Evidence, Field, degrees_east
-from subsurf_audit.diagnosis.significance import Estimate, centred, column_means, ratio
+from subsurf_audit.diagnosis.significance import Estimate, centred, column_means, ratio, where_finite
 
-_CAP = 9.0
+_MAX_SCALED_SQUARE = 9.0
 """A row's squared error counts up to this many times its depth's mean, so that moving off a local defect is no gain."""
 _WORSE_DEPTHS = 0.25
 """The share of the depths, weighted by their rows, at which a true shift may fit worse by chance."""
 _ROUNDING = 1e-6
 
 
-class Move(NamedTuple):
+class Shift(NamedTuple):
     """Where a field is read for each profile: mirrored about the middle of its axes, and then shifted."""
 
     north: float = 0
@@ -26,31 +26,32 @@ class Move(NamedTuple):
     flip_lat: bool = False
     flip_lon: bool = False
 
-    def times(self, factor: int) -> "Move":
+    def times(self, factor: int) -> "Shift":
         """The shift repeated ``factor`` times, or reversed."""
         return self._replace(north=factor * self.north, east=factor * self.east, later=factor * self.later)
 
 
-STILL = Move()
+NO_SHIFT = Shift()
 
 
-def read_moved(field: Field, evidence: Evidence, levels: Ints, moves: Iterable[Move]) -> dict[Move, Floats]:
-    """The field (profiles, levels) under each move, from one read."""
-    moves = list(dict.fromkeys(moves))
-    lat = np.concatenate([_moved(evidence.lat, field.lat, move.flip_lat, move.north) for move in moves])
-    lon = np.concatenate([_moved(evidence.lon, field.lon, move.flip_lon, move.east) for move in moves])
-    time = np.concatenate([_later(evidence.time, field, move.later) for move in moves])
+def read_shifted(field: Field, evidence: Evidence, levels: Ints, shifts: Iterable[Shift]) -> dict[Shift, Floats]:
+    """The field (profiles, levels) under each shift, from one read."""
+    shifts = list(dict.fromkeys(shifts))
+    lat = np.concatenate([_shifted_degrees(evidence.lat, field.lat, shift.flip_lat, shift.north) for shift in shifts])
+    lon = np.concatenate([_shifted_degrees(evidence.lon, field.lon, shift.flip_lon, shift.east) for shift in shifts])
+    time = np.concatenate([_shifted_time(evidence.time, field, shift.later) for shift in shifts])
     values = field.read(lat, lon, time, evidence.depths[levels])
-    return dict(zip(moves, np.split(values, len(moves)), strict=True))
+    return dict(zip(shifts, np.split(values, len(shifts)), strict=True))
 
 
-def gain(before: Floats, after: Floats, floats: Ints) -> Estimate:
+def gain(before: Floats, after: Floats, groups: Ints) -> Estimate:
     """The share of the errors' variance that is lost from ``before`` to ``after``, on the rows that have both.
 
+    Both are (profiles, depths), and ``groups`` gives each profile's float, box or period.
     Each depth has equal weight, and its bias is taken out: any shift along a mean gradient would cancel some bias.
     """
     old, new = _scaled_squares(before, after)
-    return ratio(old - new, old, floats)
+    return ratio(old - new, old, groups)
 
 
 def improves_most_depths(before: Floats, after: Floats, evidence: Evidence) -> bool:
@@ -71,27 +72,27 @@ def improves_most_depths(before: Floats, after: Floats, evidence: Evidence) -> b
 
 def _scaled_squares(before: Floats, after: Floats) -> tuple[Floats, Floats]:
     """Both squared errors on their shared rows, without each depth's bias and in units of its variance."""
-    old, new = centred(before + 0 * after) ** 2, centred(after + 0 * before) ** 2
+    old, new = centred(where_finite(before, after)) ** 2, centred(where_finite(after, before)) ** 2
     scale = np.maximum(column_means(old + new) / 2, RESOLVED**2)
-    return np.minimum(old / scale, _CAP), np.minimum(new / scale, _CAP)
+    return np.minimum(old / scale, _MAX_SCALED_SQUARE), np.minimum(new / scale, _MAX_SCALED_SQUARE)
 
 
-def best_move(errors: dict[Move, Floats], moves: Sequence[Move], floats: Ints, chance: float) -> Move:
-    """Of ``moves``, the one that gains most over no move. A large shift that keeps few rows must earn its place."""
+def best_shift(errors: dict[Shift, Floats], shifts: Sequence[Shift], float_index: Ints, chance: float) -> Shift:
+    """The one of ``shifts`` with the most gain. One that loses over half of the rows is ranked by its lower bound."""
 
-    def merit(move: Move) -> float:
-        gained = gain(errors[STILL], errors[move], floats)
-        keeps_most = np.isfinite(errors[move]).sum() > 0.5 * np.isfinite(errors[STILL]).sum()
+    def merit(shift: Shift) -> float:
+        gained = gain(errors[NO_SHIFT], errors[shift], float_index)
+        keeps_most = np.isfinite(errors[shift]).sum() > 0.5 * np.isfinite(errors[NO_SHIFT]).sum()
         return gained.value - (0 if keeps_most else gained.margin(chance))
 
-    return max(moves, key=merit)
+    return max(shifts, key=merit)
 
 
-def _moved(degrees: Floats, ends: tuple[float, float], flip: bool, shift: float) -> Floats:
+def _shifted_degrees(degrees: Floats, ends: tuple[float, float], flip: bool, shift: float) -> Floats:
     return (sum(ends) - degrees if flip else degrees) + shift
 
 
-def _later(time: Times, field: Field, steps: int) -> Times:
+def _shifted_time(time: Times, field: Field, steps: int) -> Times:
     by_month = field.step == "month" and steps != 0
     later: Times = time.astype("datetime64[M]") + steps if by_month else time + np.timedelta64(steps, "D")
     return later.astype(time.dtype)

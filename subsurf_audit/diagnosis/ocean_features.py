@@ -1,14 +1,14 @@
-"""Tells a real feature that a product misses, such as an eddy or an outflow, from a defect in the product or a float."""
+"""Tells a real feature that a product misses, such as an eddy or an outflow, from a defect in it or in a float."""
 
 import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints
-from subsurf_audit.diagnosis.evidence import Evidence, degrees_east, spread
+from subsurf_audit.diagnosis.evidence import Evidence, degrees_east, evenly_spaced
 
 _REACHES = 0.25
 """An error reaches another level when this share of it is there too."""
 _WHOLE_COLUMN = 0.8
-"""The share of the levels that a sensor's offset reaches. Ordinary errors in the thermocline may hide it at the rest."""
+"""The share of the levels that a sensor's offset reaches. Errors in the thermocline may hide it at the rest."""
 _NEIGHBOURS = 5
 _DAYS_PER_DEGREE = 15
 """When the nearest profiles are sought, this much of the seasonal cycle counts as far as a degree."""
@@ -21,7 +21,7 @@ def is_ocean_feature(evidence: Evidence, name: str, level: int, worst: Ints) -> 
     Such water fills a layer: more than one level, unlike a spike, and less than the column, unlike a sensor's offset.
     It is also the floats that depart from their surroundings there, and not the product.
     """
-    errors = evidence.products[name][worst] - evidence.labels[worst]
+    errors = evidence.products[name][worst] - evidence.observed[worst]
     return _fills_a_layer(errors, level) and _product_share(evidence, name, level, worst) < 0.5
 
 
@@ -40,9 +40,9 @@ def _product_share(evidence: Evidence, name: str, level: int, worst: Ints) -> fl
     It is about 1 for a defect in the product, and 0 or less for a feature that only the floats have.
     """
     values = evidence.products[name][:, level]
-    errors = values - evidence.labels[:, level]
+    errors = values - evidence.observed[:, level]
     well_fitted = np.flatnonzero(np.abs(errors) <= np.nanmedian(np.abs(errors)))
-    worst = spread(np.sort(worst), _COMPARED_ROWS)
+    worst = evenly_spaced(np.sort(worst), _COMPARED_ROWS)
     surroundings = [np.median(values[_nearest(evidence, row, well_fitted)]) for row in worst]
     return float(errors[worst] @ (values[worst] - surroundings) / (errors[worst] @ errors[worst]))
 

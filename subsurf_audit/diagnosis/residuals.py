@@ -4,9 +4,9 @@ import numpy as np
 
 from subsurf_audit.arrays import Floats, Ints
 from subsurf_audit.diagnosis.evidence import RESOLVED, Evidence, Field
-from subsurf_audit.diagnosis.moves import STILL, Move
-from subsurf_audit.diagnosis.search import DEGREES, STEPS, Probe
-from subsurf_audit.diagnosis.significance import CHANCE, Estimate, centred, column_means, mean, ratio
+from subsurf_audit.diagnosis.moves import NO_SHIFT, Shift
+from subsurf_audit.diagnosis.search import DEGREES, STEPS, CoarseSearch
+from subsurf_audit.diagnosis.significance import CHANCE, Estimate, centred, column_means, mean, ratio, where_finite
 from subsurf_audit.results.scores import Finding
 from subsurf_audit.results.wording import counted
 
@@ -21,8 +21,8 @@ _ROUGHER = 0.1
 _MIN_ROWS = 10
 
 
-def implausible_residuals(evidence: Evidence, name: str, probe: Probe | None) -> Finding | None:
-    """The first sign that a product was made from the labels. ``probe`` is the first look at a grid."""
+def implausible_residuals(evidence: Evidence, name: str, coarse: CoarseSearch | None) -> Finding | None:
+    """A finding on the first sign that a product was made from the labels, or None. A table has no ``coarse``."""
     errors = evidence.errors(name)
     levels = np.flatnonzero(np.isfinite(errors).sum(axis=0) >= _MIN_ROWS)
     if not len(levels):
@@ -32,8 +32,8 @@ def implausible_residuals(evidence: Evidence, name: str, probe: Probe | None) ->
     if sign is None and (text := _follows_floats(evidence, name) or _unshared(evidence, name)):
         sign = levels, text
     sign = sign or _incoherent(evidence, name)
-    if sign is None and probe is not None and not evidence.fields[name].ingests_truth:
-        sign = _marked(probe, evidence.fields[name])
+    if sign is None and coarse is not None and not evidence.fields[name].ingests_truth:
+        sign = _bumps_at_floats(coarse, evidence.fields[name])
     if sign is None:
         return None
     at, text = sign
@@ -54,10 +54,10 @@ def _copied(rmse: Floats, levels: Ints) -> tuple[Ints, str] | None:
 def _missed(evidence: Evidence, name: str) -> Estimate:
     """The share of the labels' change between a float's cycles that the product misses, by regression."""
     (first, second), errors = evidence.pairs(), evidence.errors(name)
-    slip = centred(errors[second] - errors[first])
-    change = centred(evidence.labels[second] - evidence.labels[first] + 0 * slip)
-    scale = np.maximum(column_means(slip**2 + change**2), RESOLVED**2)
-    return ratio(-slip * change / scale, change**2 / scale, evidence.floats[first])
+    error_change = centred(errors[second] - errors[first])
+    change = centred(where_finite(evidence.observed[second] - evidence.observed[first], error_change))
+    scale = np.maximum(column_means(error_change**2 + change**2), RESOLVED**2)
+    return ratio(-error_change * change / scale, change**2 / scale, evidence.float_index[first])
 
 
 def _follows_floats(evidence: Evidence, name: str) -> str | None:
@@ -71,26 +71,26 @@ def _follows_floats(evidence: Evidence, name: str) -> str | None:
 
 
 def _unshared(evidence: Evidence, name: str) -> str | None:
-    """What no product resolves is in the errors of all. The witness is the first that plainly misses it."""
+    """All honest products miss the same eddies. The reference is the first other product that plainly misses them."""
     errors = evidence.errors(name)
     others = (other for other in evidence.products if other != name)
-    witness = next((other for other in others if _missed(evidence, other).above(2 * _LEAST_MISSED)), None)
-    if witness is None:
+    reference = next((other for other in others if _missed(evidence, other).above(2 * _LEAST_MISSED)), None)
+    if reference is None:
         return None
-    correlation = _correlation(errors, evidence.errors(witness), evidence.floats)
+    correlation = _correlation(errors, evidence.errors(reference), evidence.float_index)
     if not correlation.below(_LEAST_MISSED) or _missed(evidence, name).above(_LEAST_MISSED):
         return None
     return (
-        f"has errors that correlate by only {correlation.value:.2f} with those of {witness}, though all products miss "
-        "the same eddies and internal waves. It is probably the labels plus noise."
+        f"has errors that correlate by only {correlation.value:.2f} with those of {reference}, though all products "
+        "miss the same eddies and internal waves. It is probably the labels plus noise."
     )
 
 
 def _incoherent(evidence: Evidence, name: str) -> tuple[Ints, str] | None:
     errors = evidence.errors(name)
-    labels = evidence.labels + 0 * errors
-    pairs = np.flatnonzero(column_means(_products(labels[:, :-1], labels[:, 1:])) > _COHERENT)
-    correlation = _correlation(errors[:, pairs], errors[:, pairs + 1], evidence.floats)
+    observed = where_finite(evidence.observed, errors)
+    pairs = np.flatnonzero(column_means(_standardised_products(observed[:, :-1], observed[:, 1:])) > _COHERENT)
+    correlation = _correlation(errors[:, pairs], errors[:, pairs + 1], evidence.float_index)
     if not correlation.below(_LEAST_CORRELATION):
         return None
     return np.union1d(pairs, pairs + 1), (
@@ -99,20 +99,20 @@ def _incoherent(evidence: Evidence, name: str) -> tuple[Ints, str] | None:
     )
 
 
-def _marked(probe: Probe, field: Field) -> tuple[Ints, str] | None:
-    """An honest field does not know where the floats were, so it is no more curved there than a step away."""
+def _bumps_at_floats(coarse: CoarseSearch, field: Field) -> tuple[Ints, str] | None:
+    """A field made without the floats is no more curved at their positions than a step away."""
     # Within a cell the only curvature is the interpolation's own, and past 2° it is the basin's.
     sizes = [size for size in DEGREES if 0.99 * field.cell < size <= 2]
-    steps = [step for size in sizes for step in (Move(north=size), Move(east=size))]
-    steps += [Move(later=days) for days in STEPS["day"][:3] if field.step == "day"]
+    steps = [step for size in sizes for step in (Shift(north=size), Shift(east=size))]
+    steps += [Shift(later=days) for days in STEPS["day"][:3] if field.step == "day"]
     for step in steps:
-        line = [probe.values[step.times(count) if count else STILL] for count in range(-2, 3)]
+        line = [coarse.values[step.times(count) if count else NO_SHIFT] for count in range(-2, 3)]
         before, at, after = np.diff(line, n=2, axis=0) ** 2
         contrast = sum((at - side) / (at + side + (RESOLVED / 5) ** 2) for side in (before, after)) / 2
-        if mean(np.asarray(contrast), probe.evidence.floats).above(_ROUGHER, CHANCE / len(steps)):
+        if mean(np.asarray(contrast), coarse.evidence.float_index).above(_ROUGHER, CHANCE / len(steps)):
             bend = np.sqrt(np.nanmean(at)) / 2
             away = counted(step.later, "day") if step.later else f"{step.north + step.east:g}°"
-            return probe.levels, (
+            return coarse.levels, (
                 f"has bumps just where and when the test floats surfaced: it bends by {bend:.2f} °C there, more than "
                 f"it does {away} away. It has probably assimilated or been fitted to them; if so, declare "
                 "ingests_truth."
@@ -120,14 +120,14 @@ def _marked(probe: Probe, field: Field) -> tuple[Ints, str] | None:
     return None
 
 
-def _correlation(first: Floats, second: Floats, floats: Ints) -> Estimate:
+def _correlation(first: Floats, second: Floats, float_index: Ints) -> Estimate:
     """Pearson's correlation, pooled over the columns."""
-    first, second = _standardised(first + 0 * second), _standardised(second + 0 * first)
-    return ratio(first * second, (first**2 + second**2) / 2, floats)
+    first, second = _standardised(where_finite(first, second)), _standardised(where_finite(second, first))
+    return ratio(first * second, (first**2 + second**2) / 2, float_index)
 
 
-def _products(first: Floats, second: Floats) -> Floats:
-    return _standardised(first + 0 * second) * _standardised(second + 0 * first)
+def _standardised_products(first: Floats, second: Floats) -> Floats:
+    return _standardised(where_finite(first, second)) * _standardised(where_finite(second, first))
 
 
 def _standardised(values: Floats) -> Floats:

@@ -1,4 +1,7 @@
-"""Estimates whose uncertainty takes the whole float as the unit, since one float's profiles are not independent."""
+"""Estimates whose uncertainty takes groups of profiles as the independent units.
+
+``groups`` gives each profile's group as a number from 0. It is the float, unless a caller groups by box or by period.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,35 +12,39 @@ import numpy as np
 from subsurf_audit.arrays import Floats, Ints
 
 CHANCE = 0.001
-"""How often one test may accuse an honest product. About ten tests of three products then stay under 5%."""
-MIN_FLOATS = 5
-"""With fewer, no spread between floats can be trusted and nothing is significant."""
+"""How often one test may give an honest product a finding. About ten tests of three products then stay under 5%."""
+MIN_GROUPS = 5
+"""With fewer floats or other groups, no spread between them can be trusted and nothing is significant."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and what each float adds to its error. A weighted sum of estimates keeps their covariance."""
+    """A value and what each group adds to its error. A weighted sum of estimates keeps their covariance."""
 
     value: float
     influence: Floats
-    floats: float
-    """How many equally weighted floats the evidence is worth."""
+    effective_groups: float
+    """How many equally weighted groups the evidence is worth."""
 
     def __add__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value + other.value, self.influence + other.influence, min(self.floats, other.floats))
+        return Estimate(
+            self.value + other.value,
+            self.influence + other.influence,
+            min(self.effective_groups, other.effective_groups),
+        )
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return self + other * -1
 
     def __mul__(self, weight: float) -> "Estimate":
-        return Estimate(self.value * weight, self.influence * weight, self.floats)
+        return Estimate(self.value * weight, self.influence * weight, self.effective_groups)
 
     def margin(self, chance: float = CHANCE) -> float:
         """How far the value exceeds the truth with probability ``chance``, by Student's t."""
-        if self.floats < MIN_FLOATS:
+        if self.effective_groups < MIN_GROUPS:
             return math.inf
-        freedom = self.floats - 1
-        error = math.sqrt(float(self.influence @ self.influence) * self.floats / freedom)
+        freedom = self.effective_groups - 1
+        error = math.sqrt(float(self.influence @ self.influence) * self.effective_groups / freedom)
         return error * student_quantile(chance, freedom)
 
     def above(self, limit: float, chance: float = CHANCE) -> bool:
@@ -49,11 +56,11 @@ class Estimate:
         return self.value + self.margin(chance) < limit
 
 
-def ratio(numerator: Floats, denominator: Floats, floats: Ints) -> Estimate:
+def ratio(numerator: Floats, denominator: Floats, groups: Ints) -> Estimate:
     """Σ numerator / Σ denominator over the entries where the numerator is finite. Both have a row for each profile."""
     used = np.isfinite(numerator)
     top, bottom = (
-        np.bincount(floats, np.where(used, terms, 0).sum(axis=tuple(range(1, used.ndim))))
+        np.bincount(groups, np.where(used, terms, 0).sum(axis=tuple(range(1, used.ndim))))
         for terms in (numerator, denominator)
     )
     if not (total := float(bottom.sum())) > 0:
@@ -62,19 +69,21 @@ def ratio(numerator: Floats, denominator: Floats, floats: Ints) -> Estimate:
     return Estimate(value, top / total - value * weights, round(1 / float(weights @ weights), 6))
 
 
-def mean(values: Floats, floats: Ints) -> Estimate:
+def mean(values: Floats, groups: Ints) -> Estimate:
     """The mean of the finite ``values``, which have a row for each profile."""
-    return ratio(values, np.ones(1), floats)
+    return ratio(values, np.ones(1), groups)
 
 
-def trimmed_mean(values: Floats, floats: Ints, share: float) -> Estimate:
+def trimmed_mean(values: Floats, groups: Ints, share: float) -> Estimate:
     """The mean of the finite ``values`` (profiles,) without the lowest ``share`` of them and the highest.
 
     Its standard error is the winsorised mean's over the share that is kept (Tukey and McLaughlin's).
     """
     low, high = np.quantile(values[np.isfinite(values)], [share, 1 - share])
-    winsorised, kept = mean(np.clip(values, low, high), floats), 1 - 2 * share
-    return Estimate((winsorised.value - share * (low + high)) / kept, winsorised.influence / kept, winsorised.floats)
+    winsorised, kept = mean(np.clip(values, low, high), groups), 1 - 2 * share
+    return Estimate(
+        (winsorised.value - share * (low + high)) / kept, winsorised.influence / kept, winsorised.effective_groups
+    )
 
 
 def student_quantile(chance: float, freedom: float) -> float:
@@ -90,5 +99,10 @@ def column_means(values: Floats) -> Floats:
 
 
 def centred(values: Floats) -> Floats:
-    """Each column less its mean."""
+    """Each column minus the mean of its finite values."""
     return values - column_means(values)
+
+
+def where_finite(values: Floats, other: Floats) -> Floats:
+    """``values`` where ``other`` is finite, and NaN elsewhere."""
+    return np.where(np.isfinite(other), values, np.nan)

@@ -42,12 +42,12 @@ def evidence_of(audit: "Audit") -> Evidence:
     return Evidence(
         depths=matched.depths,
         scored=matched.scored,
-        floats=matched.floats,
+        float_index=matched.floats,
         float_ids=audit.floats()[1],
         lat=profiles["lat"].to_numpy(dtype=float),
         lon=profiles["lon"].to_numpy(dtype=float),
         time=profiles["time"].to_numpy(),
-        labels=matched.labels,
+        observed=matched.labels,
         products=matched.products,
         fields={
             name: _field(reader.grid(), reader.unit(), ingests_truth=reader.product.ingests_truth)
