@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from subsurf_audit.diagnosis import Evidence, Field, diagnose
-from subsurf_audit.diagnosis.significance import mean, student_quantile
+from subsurf_audit.diagnosis.significance import mean, student_quantile, trimmed_mean
 
 START = np.datetime64("2024-01-01T06:00:00")
 
@@ -76,6 +76,42 @@ def test_a_defect_across_the_date_line_gets_a_narrow_box():
     assert "179.5°E to 179.5°W" in finding.message
 
 
+@pytest.mark.parametrize(
+    ("whose", "levels", "kinds"),
+    [
+        ("floats", slice(3, 5), []),
+        ("product", slice(3, 5), ["concentrated_error"]),
+        ("floats", slice(4, 5), ["concentrated_error"]),
+        ("floats", slice(None), ["concentrated_error"]),
+    ],
+    ids=["unusual water", "a defect in a layer", "spikes in the profiles", "a sensor's offset"],
+)
+def test_large_local_errors_are_a_finding_unless_they_are_a_layer_of_unusual_water(whose, levels, kinds):
+    evidence = evidence_of({"model": waves}, depths=(10, 50, 100, 500, 700, 1000))
+    changed = evidence.observed if whose == "floats" else evidence.products["model"]
+    changed[evidence.float_index == 7, levels] += 5
+    assert [finding.kind for finding in diagnose(evidence)] == kinds
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_defect_in_one_area_is_not_a_wrong_depth(seed):
+    evidence = evidence_of({"model": waves}, floats=600, cycles=3, depths=(10, 100, 300, 500, 700, 1000), seed=seed)
+    evidence.products["model"][evidence.lat < np.quantile(evidence.lat, 0.07), 4] -= 4
+    assert "depth_offset" not in [finding.kind for finding in diagnose(evidence)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_displaced_eddy_is_no_position_offset_however_many_floats_sample_it(seed):
+    def ocean(lat, lon, *rest):
+        eddy = 4 * np.exp(-((lat - 7.5) ** 2 + (lon - 67.5) ** 2) / 3)
+        return waves(np.zeros_like(lat), np.zeros_like(lon), *rest) + eddy[:, None]
+
+    evidence = evidence_of({"model": lambda lat, lon, *rest: ocean(lat, lon + 1, *rest)}, floats=400, seed=seed)
+    at = evidence.lat, evidence.lon, evidence.time, evidence.depths
+    evidence.observed[:] += ocean(*at) - waves(*at)
+    assert "position_offset" not in [finding.kind for finding in diagnose(evidence)]
+
+
 def test_a_large_study_is_read_at_no_more_places_than_a_modest_one():
     def places(floats):
         counts = []
@@ -92,6 +128,13 @@ def test_repeating_a_floats_rows_adds_no_certainty():
     once, repeated = mean(values, floats), mean(np.repeat(values, 50), np.repeat(floats, 50))
     assert once.margin(0.025) == pytest.approx(stats.t.ppf(0.975, 19) * stats.sem(values), rel=0.01)
     assert repeated.margin() == pytest.approx(once.margin())
+
+
+def test_the_trimmed_mean_and_its_standard_error_are_scipys():
+    values = np.random.default_rng(0).exponential(size=2000)
+    estimate = trimmed_mean(np.append(values, np.nan), np.arange(2001), 0.1)
+    assert estimate.value == pytest.approx(stats.trim_mean(values, 0.1), rel=0.001)
+    assert estimate.margin(0.025) == pytest.approx(1.96 * stats.mstats.trimmed_stde(values, (0.1, 0.1)), rel=0.01)
 
 
 @pytest.mark.parametrize("freedom", [4, 10, 50, 5000])

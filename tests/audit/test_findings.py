@@ -283,7 +283,31 @@ def test_the_real_atlas_has_its_two_faults_and_no_other(atlas):
     assert "1.36 on the rest" in coverage.message
 
 
-def test_the_real_atlas_on_native_levels_is_accused(atlas):
+@pytest.mark.parametrize("east", [105, 78], ids=["the basin", "the Arabian Sea"])
+def test_honest_ridges_at_real_floats_get_no_finding(atlas, real, east):
+    ridge = {"role": "comparator", "path": str(real / "skill/honest_ridge_seeds.parquet"), "units": "degC"}
+    ridge |= {"temperature": "in_situ", "fitted_on": ["2023-01-01", "2023-12-31"]}
+    atlas.set({f"products.s{seed}": ridge | {"variable": f"s{seed}"} for seed in range(20)})
+    region = {"south": 5, "north": 30, "west": 45, "east": east}
+    atlas.set({"windows.test": ["2024-01-01", "2025-12-31"], "region": region, "subregions": {}})
+    assert {finding.product for finding in run(atlas.study).findings} <= {"monthly"}
+
+
+def test_the_global_atlas_has_a_local_defect_at_700_m_that_is_not_a_wrong_depth(atlas, real):
+    atlas.set(
+        {
+            "region": {"south": -50, "north": 30, "west": 30, "east": 130},
+            "windows.test": ["2013-10-01", "2013-10-31"],
+            "truth.argo": str(real / "skill/indian/argo"),
+            "truth.bathymetry.path": str(real / "skill/etopo20.nc"),
+            "products.monthly.path": str(real / "skill/atlas_monthly_T_2deg.nc"),
+            "products.annual": None,
+        }
+    )
+    assert set(found(atlas, "monthly")) <= {"concentrated_error"}
+
+
+def test_the_real_atlas_on_native_levels_gets_a_finding(atlas):
     findings = found(as_table(atlas, rows_of(atlas, "monthly", depths=NATIVE), "monthly"), "monthly")
     assert {"100", "200", "500", "700", "1000"} <= set(findings["depth_offset"].depths) <= set(map(str, NATIVE))
 
@@ -296,7 +320,7 @@ def test_the_real_atlas_on_native_levels_is_accused(atlas):
         (lambda field: field[:, :, ::-1], "position_offset", "latitude reversed"),
     ],
 )
-def test_the_real_atlas_moved_is_accused(atlas, how, kind, words):
+def test_the_real_atlas_moved_gets_a_finding(atlas, how, kind, words):
     change(atlas / "grids/basin/ocean_atlas_monthly_T_2deg.nc", "TEMP", how)
     findings = found(atlas, "monthly")
     assert words in findings[kind].message
