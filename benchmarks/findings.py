@@ -1,6 +1,7 @@
-"""``python -m benchmarks.findings``: how often each planted fault is found, and how often a clean study is accused.
+"""``python -m benchmarks.findings``: how often each planted fault is found, and how often a clean study gets a finding.
 
-The tables go in docs/findings.md. Rows on real data need ``SUBSURF_REAL_DATA``.
+The tables go in docs/findings.md. Rows on real data need ``SUBSURF_REAL_DATA``. False findings on real floats are
+measured by :mod:`benchmarks.real_findings`.
 """
 
 import argparse

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.findings import SIZED, WHOLE, is_found
 from benchmarks.honest_models import Surface, fit_models
 from benchmarks.markdown import print_head, print_row
 from subsurf_audit.diagnosis import Evidence, diagnose
@@ -169,6 +170,20 @@ def judged(splits):
                     yield design, form, len(np.unique(study.float_index)), own
 
 
+def report_power(title, splits):
+    """A test that can find nothing has no false findings either, so faults are planted in each split's forest grid."""
+    studies = [next(evidence for form, evidence, _ in forms(each) if form == "grid") for each in splits]
+    print_head(title, "fault", "found")
+    for fault in (each for each in (*SIZED, *WHOLE) if not each.others):
+        size = fault.real_sizes[-1]
+        hits = sum(is_found(evidence, "forest", fault, size, seed) for seed, evidence in enumerate(studies))
+        print_row(
+            f"`{fault.kind}`",
+            f"{fault.title}, {size} {fault.unit}" if fault.unit else fault.title,
+            f"{hits} of {len(studies)}",
+        )
+
+
 def report(title, products):
     groups = defaultdict(list)
     for by in (0, 1, None):
@@ -192,8 +207,10 @@ if __name__ == "__main__":
     if not (real := os.environ.get("SUBSURF_REAL_DATA")):
         sys.exit("Set SUBSURF_REAL_DATA to the folder of real data.")
     for name in arguments.sets:
-        products = [product for source in SETS[name] for product in judged(source(Path(real).absolute()))]
+        splits = [each for source in SETS[name] for each in source(Path(real).absolute())]
+        products = list(judged(splits))
         report(name, products)
+        report_power(name, splits)
         for design, form, _, findings in products if arguments.messages else ():
             for finding in findings:
                 print(f"{design}; {form}; {finding.kind}: {finding.message}")
