@@ -1,6 +1,7 @@
-"""``python -m benchmarks.findings``: how often each planted fault is found, and how often a clean study is accused.
+"""``python -m benchmarks.findings``: how often each planted fault is found, and how often a clean study gets a finding.
 
-The tables go in docs/findings.md. Rows on real data need ``SUBSURF_REAL_DATA``.
+The tables go in docs/findings.md. Rows on real data need ``SUBSURF_REAL_DATA``. False findings on real floats are
+measured by :mod:`benchmarks.real_findings`.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import faults
+from benchmarks.markdown import print_head, print_row
 from subsurf_audit.harness.diagnosing import evidence_of, levels_of
 from subsurf_audit.harness.running import opened
 from subsurf_audit.scoring.diagnosis import OwnTruth, diagnose, mistakes
@@ -89,7 +91,7 @@ MISTAKES = {
 def j14(evidence, name):
     values = evidence.products[name]
     return np.nanmean(
-        depth_errors(values, evidence.labels, np.isfinite(values + evidence.labels)).rmse[evidence.scored]
+        depth_errors(values, evidence.observed, np.isfinite(values + evidence.observed)).rmse[evidence.scored]
     )
 
 
@@ -118,7 +120,7 @@ def is_found(evidence, name, fault, size, seed):
 
 def mistakes_named(audit, evidence, name):
     """For each mistake that changes the truth column, whether the finding names it and no other."""
-    batches, values = levels_of(audit, np.arange(len(evidence.floats))), evidence.products[name]
+    batches, values = levels_of(audit, np.arange(len(evidence.float_index))), evidence.products[name]
     for made in (*([each] for each in MISTAKES), ["dbar", "ends", "gaps"]):
         truth = faults.careless_truth(batches, values.shape, evidence.depths, **dict.fromkeys(made, True))
         claimed = dict(zip(evidence.depths, (values - truth).T, strict=True))
@@ -138,7 +140,7 @@ def simulated(seed, size):
 
 
 def false_findings(seeds):
-    _head("clean study", "studies", "with any finding", "with the candidate as a table", "kinds")
+    print_head("clean study", "studies", "with any finding", "with the candidate as a table", "kinds")
     for size in ("small", "demo"):
         grids, tables = [], []
         for seed in seeds:
@@ -148,7 +150,7 @@ def false_findings(seeds):
                 for kinds, each in ((grids, evidence), (tables, as_table)):
                     kinds.append({finding.kind for finding in diagnose(each)})
         counts = Counter(kind for each, other in zip(grids, tables, strict=True) for kind in each | other)
-        _row(size, len(seeds), sum(map(bool, grids)), sum(map(bool, tables)), dict(counts))
+        print_row(size, len(seeds), sum(map(bool, grids)), sum(map(bool, tables)), dict(counts))
 
 
 def detection(seeds, kinds):
@@ -168,39 +170,41 @@ def detection(seeds, kinds):
                 found[made].append(named)
                 sizes[made].append(abs(size))
 
-    _head("kind", "fault", *(f"J14 ± {effect}" for effect in EFFECTS))
+    print_head("kind", "fault", *(f"J14 ± {effect}" for effect in EFFECTS))
     for fault in sized:
         cells = (f"{_rate(found[fault, each])} at {_size(np.median(sizes[fault, each]), fault)}" for each in EFFECTS)
-        _row(f"`{fault.kind}`", fault.title, *cells)
-    _head("kind", "fault", "found")
+        print_row(f"`{fault.kind}`", fault.title, *cells)
+    print_head("kind", "fault", "found")
     for fault in whole:
-        _row(f"`{fault.kind}`", fault.title, _by_size(fault, partial(lambda *key: found[key], fault)))
+        print_row(f"`{fault.kind}`", fault.title, _by_size(fault, partial(lambda *key: found[key], fault)))
     for made in (key for key in sizes if isinstance(key, str)):
-        _row("`label_mismatch`", made, f"{_rate(found[made])} named exactly; J14 ± {np.median(sizes[made]):.4f}")
+        print_row("`label_mismatch`", made, f"{_rate(found[made])} named exactly; J14 ± {np.median(sizes[made]):.4f}")
 
 
 def real(folder, draws, kinds):
     """A finding that the untouched atlas already has would count for nothing, so those faults go in the other atlas."""
     with opened(load_study(folder / "atlas.toml"), "test") as audit:
         evidence = evidence_of(audit)
-        _head("product", "finding on the untouched atlases")
+        print_head("product", "finding on the untouched atlases")
         for finding in diagnose(evidence):
-            _row(finding.product, finding.message)
-        _head("parts of the real study", "parts", "with a finding of another kind than those two")
+            print_row(finding.product, finding.message)
+        print_head("parts of the real study", "parts", "with a finding of another kind than those two")
         month = evidence.time.astype("datetime64[M]").astype(int)
         for title, part in {"months": month, "quarters": month // 3, "years": month // 12}.items():
             found = [{each.kind for each in diagnose(evidence.take(np.flatnonzero(part == at)))} for at in set(part)]
-            _row(title, len(found), sum(bool(each - set(TRUE_OF_THE_ATLAS)) for each in found))
-        _head("kind", "fault", "product", "found")
+            print_row(title, len(found), sum(bool(each - set(TRUE_OF_THE_ATLAS)) for each in found))
+        print_head("kind", "fault", "product", "found")
         for fault in (each for each in (*SIZED, *WHOLE) if each.kind in kinds):
             name = "annual" if fault.kind in TRUE_OF_THE_ATLAS else "monthly"
 
             def hits(size, name=name, fault=fault):
                 return [is_found(evidence, name, fault, size, draw) for draw in range(draws)]
 
-            _row(f"`{fault.kind}`", fault.title, name, _by_size(fault, hits))
+            print_row(f"`{fault.kind}`", fault.title, name, _by_size(fault, hits))
         for made, named, size in mistakes_named(audit, evidence, "monthly") if "label_mismatch" in kinds else ():
-            _row("`label_mismatch`", made, "monthly", f"{'named' if named else 'not named'} exactly; J14 {size:+.4f}")
+            print_row(
+                "`label_mismatch`", made, "monthly", f"{'named' if named else 'not named'} exactly; J14 {size:+.4f}"
+            )
 
 
 def _by_size(fault, hits):
@@ -215,16 +219,6 @@ def _size(size, fault):
 
 def _rate(hits):
     return f"{np.mean(hits):.0%}"
-
-
-def _head(*titles):
-    print()
-    _row(*titles)
-    print("|---" * len(titles) + "|")
-
-
-def _row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 if __name__ == "__main__":
