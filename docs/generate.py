@@ -1,8 +1,12 @@
 """Writes the pages that come from the code. ``make docs`` runs it, and a test fails when one is stale."""
 
+import inspect
 import json
+import re
+import textwrap
 from pathlib import Path
 
+import subsurf_audit
 from subsurf_audit.harness.gates import built_in
 from subsurf_audit.results.model import GATES
 from subsurf_contracts.study import Study
@@ -19,6 +23,26 @@ then named as in `physics.units[model]`. Each ends `passed`, `failed` or `missin
 `audit drill` plants each fault below in a small simulated study and shows its requirement refusing it, beside a clean
 control. A study can [add requirements of its own](study.md#requirements-of-your-own).
 """
+
+API_INTRODUCTION = """\
+# Python reference
+
+<!-- Written by `make docs` from the docstrings. -->
+
+Every name here is imported from `subsurf_audit`, and `help()` shows the same text. The examples run in the folder of
+a simulated study with a finished run, such as `audit demo DIR` leaves. The [glossary](glossary.md) explains the terms.
+[Your own model](own-model.md) shows `open_data` and `probe_model` at work, and the [pipeline](pipeline.md) has its
+calls in `subsurf_pipeline`.
+"""
+COMMANDS = {"check_claims": "claims", "draft_study": "init", "write_labels": "labels"} | {
+    name: name for name in ("check", "demo", "drill", "fetch", "query", "report", "run", "seal", "verify")
+}
+COLUMNS = {
+    "Parameters": ("parameter", "type", "meaning"),
+    "Attributes": ("attribute", "type", "meaning"),
+    "Returns": ("returns", "meaning"),
+    "Raises": ("raises", "when"),
+}
 
 # A protocol preset, a catalogue entry or the enclosing product can supply these, so a file need not have them.
 SUPPLIED = {
@@ -45,13 +69,61 @@ def requirements():
 
 def schema():
     whole = Study.model_json_schema()
+    whole["description"] = summary(Study)  # the rest of the docstring is about Python, not about the file
     for name, table in {"Study": whole, **whole["$defs"]}.items():
         if name in SUPPLIED:
             table["required"] = [key for key in table["required"] if key not in SUPPLIED[name]]
     return json.dumps(whole, indent=1, ensure_ascii=False) + "\n"
 
 
-PAGES = {"requirements.md": requirements, "study.schema.json": schema}
+def summary(thing):
+    return inspect.getdoc(thing).partition("\n")[0]
+
+
+def markdown(text):
+    """A docstring's inline markup as Markdown, with its references as links."""
+    return re.sub(r":(?:func|class):`(\w+)`", lambda found: link(found[1]), text).replace("``", "`")
+
+
+def link(name):
+    return f"[`{name}`](#{name.lower()})"
+
+
+def call(name, function):
+    """A function's signature without its annotations, which the table of parameters gives in words."""
+    parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
+    return textwrap.fill(f"{name}{inspect.Signature(parameters)}", 116, subsequent_indent="    ")
+
+
+def section(title, body):
+    """One section of a numpydoc docstring, as a table or a block of code."""
+    if title == "Examples":
+        return f"```pycon\n{body.strip().replace('  # doctest: +SKIP', '')}\n```"
+    rows = [COLUMNS[title], ["---"] * len(COLUMNS[title])]
+    for head, meaning in re.findall(r"^(\S.*)\n((?: +.*\n?)+)", body, flags=re.MULTILINE):
+        names, *kind = head.split(" : ")
+        shown = ", ".join(
+            link(name) if name in subsurf_audit.__all__ and not kind else f"`{name}`" for name in names.split(", ")
+        )
+        rows.append([shown, *kind, markdown(" ".join(meaning.split()))])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def api():
+    public = {name: getattr(subsurf_audit, name) for name in sorted(subsurf_audit.__all__, key=str.swapcase)}
+    index, blocks = ["| name | command | summary |", "| --- | --- | --- |"], []
+    for name, thing in public.items():
+        command = f"`audit {COMMANDS[name]}`" if name in COMMANDS else ""
+        index.append(f"| {link(name)} | {command} | {markdown(summary(thing))} |")
+        prose, *sections = re.split(r"^(\w+)\n-{3,}\n", inspect.getdoc(thing), flags=re.MULTILINE)
+        blocks.append(f"## {name}")
+        if inspect.isfunction(thing):
+            blocks.append(f"```text\n{call(name, thing)}\n```")
+        blocks += [markdown(prose.strip()), *map(section, sections[::2], sections[1::2])]
+    return "\n\n".join([API_INTRODUCTION.strip(), "\n".join(index), *blocks]) + "\n"
+
+
+PAGES = {"api.md": api, "requirements.md": requirements, "study.schema.json": schema}
 
 if __name__ == "__main__":
     for name, make in PAGES.items():

@@ -17,20 +17,31 @@ if TYPE_CHECKING:
     from subsurf_audit.quoting import check_claims as check_claims
     from subsurf_audit.reports import report as report
     from subsurf_audit.results.file import read_results as read_results
+    from subsurf_audit.results.model import Outcome as Outcome
     from subsurf_audit.results.model import Results as Results
+    from subsurf_audit.results.scores import Contrast as Contrast
+    from subsurf_audit.results.scores import Scores as Scores
     from subsurf_audit.results.store.reading import query as query
+    from subsurf_audit.scheduler import use_scheduler as use_scheduler
     from subsurf_audit.simulate.demonstration import demo as demo
+    from subsurf_audit.training import open_data as open_data
+    from subsurf_audit.training import probe_model as probe_model
     from subsurf_contracts.errors import ContractError as ContractError
     from subsurf_contracts.errors import InputError as InputError
     from subsurf_contracts.loading import load_study as load_study
+    from subsurf_contracts.study import Study as Study
     from subsurf_manifests import seal as seal
     from subsurf_manifests import verify as verify
 
 _HOMES = {
     "ContractError": "subsurf_contracts.errors",
+    "Contrast": "subsurf_audit.results.scores",
     "InputError": "subsurf_contracts.errors",
+    "Outcome": "subsurf_audit.results.model",
     "Refused": "subsurf_audit.harness.running",
     "Results": "subsurf_audit.results.model",
+    "Scores": "subsurf_audit.results.scores",
+    "Study": "subsurf_contracts.study",
     "check": "subsurf_audit.harness.running",
     "check_claims": "subsurf_audit.quoting",
     "demo": "subsurf_audit.simulate.demonstration",
@@ -38,11 +49,14 @@ _HOMES = {
     "drill": "subsurf_audit.drilling.trials",
     "fetch": "subsurf_audit.fetching",
     "load_study": "subsurf_contracts.loading",
+    "open_data": "subsurf_audit.training",
+    "probe_model": "subsurf_audit.training",
     "query": "subsurf_audit.results.store.reading",
     "read_results": "subsurf_audit.results.file",
     "report": "subsurf_audit.reports",
     "run": "subsurf_audit.harness.running",
     "seal": "subsurf_manifests",
+    "use_scheduler": "subsurf_audit.scheduler",
     "verify": "subsurf_manifests",
     "write_labels": "subsurf_audit.harness.labelling",
 }

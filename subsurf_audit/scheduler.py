@@ -21,9 +21,25 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 
 @contextmanager
 def use_scheduler(address: str | None) -> Iterator[None]:
-    """Send the block's reading to the Dask scheduler at ``address``. With ``None``, nothing changes.
+    """Read products on a Dask cluster, inside a ``with`` block.
 
     The cluster is Dask's default inside the block too. Its workers need this package, and the files at the same paths.
+
+    Parameters
+    ----------
+    address : str or None
+        The address of the cluster's scheduler. With ``None``, nothing changes.
+
+    Raises
+    ------
+    InputError
+        If Dask is not installed, or the scheduler cannot be reached or has no worker.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> with audit.use_scheduler("tcp://127.0.0.1:8786"):  # doctest: +SKIP
+    ...     results = audit.run("study.toml")
     """
     if address is None:
         yield

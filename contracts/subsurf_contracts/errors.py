@@ -5,11 +5,33 @@ from contextlib import contextmanager
 
 
 class InputError(Exception):
-    """The job could not run: a study, file or argument is unusable. Commands exit with 2."""
+    """The job could not run: a study, file or argument is unusable. Commands exit with 2.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> try:
+    ...     audit.load_study("absent.toml")
+    ... except audit.InputError as error:
+    ...     print(error)
+    Cannot read the study absent.toml: No such file or directory.
+    """
 
 
 class ContractError(Exception):
-    """The input was read and breaks a contract. Commands exit with 1."""
+    """The input was read and breaks a contract. Commands exit with 1.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> from pathlib import Path
+    >>> Path("empty").mkdir()
+    >>> try:
+    ...     audit.seal("empty")
+    ... except audit.ContractError as error:
+    ...     print(error)
+    empty is empty: it has no file to seal.
+    """
 
 
 @contextmanager

@@ -20,7 +20,30 @@ StudyLike = Study | str | PathLike[str]
 
 
 def load_study(study: StudyLike) -> Study:
-    """Read and validate a study file. A :class:`Study` is validated again, since ``model_copy`` checks nothing."""
+    """Read and validate a study file. None of the data that it names is opened.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        The TOML file. A :class:`Study` is validated again, since its ``model_copy`` checks nothing.
+
+    Returns
+    -------
+    Study
+        The study, with the values from its protocol and from the catalogue filled in.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, is not TOML, or has a key that is unknown, missing or wrong.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> study = audit.load_study("study.toml")
+    >>> study.candidate, study.comparators
+    ('model', ('reanalysis', 'climatology'))
+    """
     if isinstance(study, Study):
         return _validated(study.model_dump(warnings=False), study.file)
     file = Path(study)

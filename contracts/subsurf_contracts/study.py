@@ -110,7 +110,34 @@ class Departure(Table):
 
 
 class Study(PipelineTables):
-    """A validated study file, with its protocol and catalogue entries filled in."""
+    """A validated study file, with its protocol and catalogue entries filled in.
+
+    Get one from :func:`load_study`. Each key of the file is an attribute, and none can be assigned to: ``model_copy``
+    makes a changed study, which any call takes in place of a file.
+
+    Attributes
+    ----------
+    file : Path
+        The study file. Relative paths start from its folder.
+    candidate : str
+        The name of the product under audit.
+    comparators : tuple of str
+        The names of the other products.
+    scored_depths : tuple of float
+        The depths that the headline score averages over, in metres.
+    departures : tuple of Departure
+        Each key where the study overrides its protocol, with both values.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> study = audit.load_study("study.toml")
+    >>> len(study.scored_depths)
+    14
+    >>> shallow = audit.load_study(study.model_copy(update={"depths": (5, 50, 100)}))
+    >>> [departure.key for departure in shallow.departures]
+    ['depths']
+    """
 
     format: Literal[1] = 1
     name: Text = "Unnamed study"

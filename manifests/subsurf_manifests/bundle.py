@@ -94,6 +94,13 @@ def seal(
         If the folder is empty or too large, or holds a link or a special file.
     InputError
         If it is not a folder, a file cannot be read, or the manifest cannot be written.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> manifest = audit.seal("products", ignore=["*.log"])
+    >>> list(manifest.files)
+    ['climatology.nc', 'model.nc', 'reanalysis.nc']
     """
     folder = _folder(folder)
     rules = [rule.removeprefix("./").rstrip("/") for rule in ([ignore] if isinstance(ignore, str) else ignore)]
@@ -152,6 +159,17 @@ def verify(
         If the manifest or list is damaged, was edited, or names a path outside the folder.
     InputError
         If the folder is absent or was never sealed, a file cannot be read, or ``expect`` is not a digest.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> from pathlib import Path
+    >>> digest = audit.seal("products").digest
+    >>> audit.verify("products", expect=digest).ok
+    True
+    >>> Path("products/notes.txt").touch()
+    >>> audit.verify("products", expect=digest).problems
+    ['extra: notes.txt']
     """
     folder = _folder(folder)
     expected = None if expect is None else _parsed_digest(expect)

@@ -43,9 +43,35 @@ class Draft:
 def draft_study(
     files: Iterable[str | PathLike[str]], out: str | PathLike[str] = "study.toml", *, ask: Ask | None = None
 ) -> Draft:
-    """Inspect files, folders or globs and write a study of them to ``out``, which must not exist.
+    """Look inside data files, and write a commented study of them.
 
-    What the files cannot tell is put to ``ask``, or else marked.
+    Parameters
+    ----------
+    files : iterable of str or path
+        Files, folders or globs that hold Argo profiles, a seabed and temperature products.
+    out : str or path, default "study.toml"
+        The study file to write. It must not exist.
+    ask : callable, optional
+        Answers what the files cannot tell, such as the test window. It takes a question, which has ``key``, ``text``
+        and ``choices``, and returns the answer as text. Without it, or on an empty answer, the key is marked ``TODO``.
+
+    Returns
+    -------
+    Draft
+        The ``path`` written, the keys left ``unanswered``, and the ``unused`` files, each with the reason. The study
+        does not load until every mark is replaced.
+
+    Raises
+    ------
+    InputError
+        If ``out`` exists, a name matches no file, or none of the files is of use.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> draft = audit.draft_study(["products/model.nc", "argo", "bathymetry.nc"], "draft.toml")
+    >>> "windows.test" in draft.unanswered
+    True
     """
     out = Path(out)
     _require_new(out)

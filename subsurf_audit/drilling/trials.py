@@ -47,7 +47,22 @@ class Trial:
 
 
 def drill() -> list[Trial]:
-    """Try every built-in requirement's faults, on simulated data in a temporary folder."""
+    """Plant each known fault in a simulated study, and see whether its requirement refuses it.
+
+    It works in a temporary folder, and also tries a clean control, which should pass.
+
+    Returns
+    -------
+    list of Trial
+        One for each fault or control, with its ``title``, the requirements that it was ``refused_by``, and whether that
+        was ``as_expected``. A fault that gets through is returned here, not raised.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> [trial.title for trial in audit.drill() if not trial.as_expected]  # doctest: +SKIP
+    []
+    """
     return [*core_trials(), *(trial for trials in plugins.offered("drill") for trial in trials())]
 
 

@@ -82,6 +82,12 @@ def fetch(
     InputError
         If an argument or the index is unusable, or the folder is left incomplete. The message then names each file
         that is lacking and why, and the files that did arrive are kept.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> fetched = audit.fetch("study.toml", windows=["test"])  # doctest: +SKIP
+    >>> print(fetched.folder, len(fetched.downloaded), len(fetched.kept))  # doctest: +SKIP
     """
     if not (1 <= workers <= MAX_WORKERS and 0 <= retries <= MAX_RETRIES):
         limits = f"1 to {MAX_WORKERS} workers and 0 to {MAX_RETRIES} retries"

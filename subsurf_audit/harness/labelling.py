@@ -19,9 +19,38 @@ from subsurf_manifests.atomic import replacing
 
 @file_errors()
 def write_labels(study: StudyLike, out: str | PathLike[str], *, window: str = "test") -> LabelCounts:
-    """Write one window's support-verified labels to the Parquet file ``out``, and return their counts.
+    """Write one window's labels, Argo's in-situ temperatures at the study's depths, to a Parquet file.
 
     Whoever has the labels can score against them, so the ledger records this as a look at the window's days.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        The study, or its file. It needs no product.
+    out : str or path
+        The file to write, ending in ``.parquet`` or ``.pq``. It has one row for each label.
+    window : str, default "test"
+        One of ``fit``, ``stop``, ``blend`` and ``test``, which the study must declare.
+
+    Returns
+    -------
+    LabelCounts
+        The numbers of ``floats``, ``profiles`` and ``rows``, and of what was dropped, by reason.
+
+    Raises
+    ------
+    ContractError
+        If the window has no label, or a label is not a possible ocean temperature.
+    InputError
+        If the study or an Argo file cannot be read, or ``out`` is an existing file that does not hold labels.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> import pandas as pd
+    >>> counts = audit.write_labels("study.toml", "labels.parquet")
+    >>> len(pd.read_parquet("labels.parquet")) == counts.rows
+    True
     """
     study, out = load_study(study), Path(out)
     if out.is_dir() or out.suffix.lower() not in (".parquet", ".pq"):

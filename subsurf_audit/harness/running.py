@@ -26,7 +26,22 @@ if TYPE_CHECKING:
 
 
 class Refused(ContractError):
-    """A requirement failed or is missing. ``results`` has every outcome, and no score."""
+    """A requirement failed or is missing, so there is no score. It is a kind of :class:`ContractError`.
+
+    Parameters
+    ----------
+    results : Results
+        The outcome of every requirement. It is kept as the attribute ``results``.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> try:
+    ...     audit.check("study.toml", checks={"in_the_south": lambda rows: rows["lat"] < 10})
+    ... except audit.Refused as refusal:
+    ...     print([(outcome.gate, outcome.status) for outcome in refusal.results.failures])
+    [('support', 'failed')]
+    """
 
     def __init__(self, results: Results) -> None:
         super().__init__("\n".join(f"{outcome.id}: {outcome.message}" for outcome in results.failures))
@@ -53,11 +68,50 @@ def run(
     checks: "Mapping[str, RowCheck] | None" = None,
     scheduler: str | None = None,
 ) -> Results:
-    """Audit a study, and write ``results.json``, the row store and any ``reports``.
+    """Check a study's requirements and, if all of them pass, score its products against Argo.
 
-    Raises :class:`Refused`, after writing them without scores, unless every requirement passes. Raises ``InputError``
-    if the study or a file cannot be read. ``allow_python`` lets the study run the checks in its ``require.python``, and
-    ``checks`` adds more. ``scheduler`` is the address of a Dask cluster to read the products on.
+    It writes ``results.json``, the rows and any reports, and adds a line to the study's ledger. A run that passes also
+    writes the study's lock, unless ``locked``.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        The study, or its file.
+    out : str or path, optional
+        The run's folder. By default, ``run`` beside the study. An earlier run there is moved to ``.previous``.
+    locked : bool, default False
+        Refuse unless the study and its input files match the study's lock, and never write the lock.
+    window : str, default "test"
+        The window to score: ``fit``, ``stop``, ``blend`` or ``test``. Only ``test`` gives scores for publication.
+    reports : sequence of str or path, optional
+        Files to render the run to, as for :func:`report`.
+    allow_python : bool, default False
+        Run the Python checks that the study names in ``require.python``. Without it, a study that has any is refused.
+    checks : mapping of str to callable, optional
+        More requirements, by name. Each takes the table ``rows`` as a pandas DataFrame, and returns True or False, or
+        one of them for each row.
+    scheduler : str, optional
+        The address of a Dask cluster to read the products on. By default, this machine's threads read them.
+
+    Returns
+    -------
+    Results
+        The outcome of each requirement, the scores and the findings.
+
+    Raises
+    ------
+    Refused
+        If a requirement failed or is missing. The results and reports are written first, without scores.
+    InputError
+        If the study or one of its files cannot be read, or an output cannot be written.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> results = audit.run("study.toml", reports=["report.html"])
+    >>> contrast = results.contrasts["climatology"]
+    >>> contrast.candidate.j14 < contrast.comparator.j14
+    True
     """
     if out is None:
         require_no_link(out := default_out(study))
@@ -90,10 +144,43 @@ def check(
     checks: "Mapping[str, RowCheck] | None" = None,
     scheduler: str | None = None,
 ) -> Results:
-    """Run the gates alone, and lock the study if they pass. No score comes out, so the test window is not spent.
+    """Check a study's requirements without scoring it, and write its lock if all of them pass.
 
-    The exception is a study whose own rules or published headline are held against the errors: that is recorded as a
-    look.
+    No score comes out, so this is not a look at the test window. The exception is a study whose own rules or published
+    headline are held against the errors: the ledger records that as a look.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        The study, or its file.
+    locked : bool, default False
+        Refuse unless the study and its input files match the study's lock, and never write the lock.
+    allow_python : bool, default False
+        Run the Python checks that the study names in ``require.python``. Without it, a study that has any is refused.
+    checks : mapping of str to callable, optional
+        More requirements, by name. Each takes the table ``rows`` as a pandas DataFrame, and returns True or False, or
+        one of them for each row.
+    scheduler : str, optional
+        The address of a Dask cluster to read the products on. By default, this machine's threads read them.
+
+    Returns
+    -------
+    Results
+        The outcome of each requirement and the counts of labels, with no score.
+
+    Raises
+    ------
+    Refused
+        If a requirement failed or is missing.
+    InputError
+        If the study or one of its files cannot be read.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> results = audit.check("study.toml")
+    >>> results.passed, results.contrasts
+    (True, None)
     """
     study = load_study(study)
     with use_scheduler(scheduler), opened(study, "test") as audit:

@@ -122,6 +122,16 @@ def check_claims(
     ------
     InputError
         If the run or a document cannot be read, or a document to update is a symbolic link. Nothing is then written.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> from pathlib import Path
+    >>> _ = Path("paper.md").write_text("The RMSE averages 9.99<!-- audit: climatology.j14 --> over depth.")
+    >>> audit.check_claims("run", "paper.md").ok
+    False
+    >>> len(audit.check_claims("run", "paper.md", update=True).updated)
+    1
     """
     paths = map(Path, [files] if isinstance(files, str | PathLike) else files)
     distinct: dict[Path, Path] = {}

@@ -21,9 +21,36 @@ from subsurf_manifests.atomic import replacing
 
 
 def report(run: str | os.PathLike[str], targets: Paths) -> Results:
-    """Render the run in a folder, passed or refused, to one file or several, and return its results.
+    """Render a finished run, passed or refused, to one file or several.
 
-    Raises ``ContractError`` if the run has been altered, and ``InputError`` if a target is unusable.
+    Parameters
+    ----------
+    run : str or path
+        The run's folder.
+    targets : str, path or iterable of them
+        The files to write. The suffix gives the format: ``.html``, ``.md``, ``.xml`` (JUnit), ``.csv`` or ``.tex`` for
+        a table, and ``.png``, ``.svg`` or ``.pdf`` for a figure. With ``{name}`` in it, a target gives one file for
+        each table or figure.
+
+    Returns
+    -------
+    Results
+        The run's results.
+
+    Raises
+    ------
+    ContractError
+        If the run has been altered.
+    InputError
+        If the folder holds no finished run, or a target has an unknown suffix or is a file that may not be replaced.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> from pathlib import Path
+    >>> results = audit.report("run", ["summary.md", "junit.xml"])
+    >>> "Simulated data" in Path("summary.md").read_text(encoding="utf-8")
+    True
     """
     return write_reports(run, targets)[0]
 

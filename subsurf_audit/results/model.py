@@ -17,7 +17,32 @@ Evidence = Literal["measured", "declared"]
 
 
 class Outcome(Record):
-    """One requirement's result. ``missing`` means that it did not run or crashed, and refuses like ``failed``."""
+    """How one requirement ended.
+
+    Attributes
+    ----------
+    id : str
+        The requirement, with the product in brackets if it is checked for each: ``physics.units[model]``.
+    gate : str
+        Its group: ``provenance``, ``isolation``, ``physics``, ``support`` or ``inference``.
+    status : str
+        ``passed``, ``failed``, or ``missing`` if it did not run or crashed. Only ``passed`` lets a score out.
+    evidence : str
+        Whether it was ``measured``, or ``declared`` and so taken on the study's word.
+    statement, message : str
+        What must hold, and what was found.
+    remedy : str or None
+        What to do about it, unless it passed.
+    counts : dict of str to int
+        How much is wrong, such as ``{"rows": 12, "of": 2476}``.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> outcomes = {outcome.id: outcome for outcome in audit.read_results("run").requirements}
+    >>> outcomes["physics.units[model]"].status
+    'passed'
+    """
 
     id: str
     gate: Gate
@@ -150,7 +175,36 @@ class Provenance(Record):
 
 
 class Results(Record):
-    """The contents of ``results.json``. Everything from ``scores`` on is absent unless the run passed."""
+    """What a run found: the contents of ``results.json``. Temperatures are in °C, and depth keys are metres as text.
+
+    Every key of that file is an attribute. These are the main ones.
+
+    Attributes
+    ----------
+    passed : bool
+        Whether every requirement passed.
+    notices : list of str
+        What a reader must know before the numbers, such as that the data is simulated.
+    requirements, failures : list of Outcome
+        Every requirement, and those that failed or are missing.
+    labels : LabelCounts
+        The numbers of floats, profiles and labels, and of what was dropped.
+    contrasts : dict of str to Contrast, or None
+        The candidate against each comparator, by the comparator's name. ``None`` after a refusal or a :func:`check`.
+    scores : dict of str to Scores, or None
+        Each product on all of its own rows. The rows differ, so compare products in ``contrasts`` or ``ladder``.
+    ladder : dict of str to Scores, or None
+        Every product on the rows that all of them share, best first.
+    findings : list of Finding
+        Reasons why a score may be off.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> results = audit.read_results("run")
+    >>> results.candidate, sorted(results.contrasts), results.failures
+    ('model', ['climatology', 'reanalysis'], [])
+    """
 
     format: Literal[1] = 1
     generator: Literal["subsurf-audit"] = "subsurf-audit"

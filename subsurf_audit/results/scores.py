@@ -51,7 +51,29 @@ class Record(BaseModel):
 
 
 class Scores(Record):
-    """One product's errors on one set of rows. ``rows`` and the three summaries cover the scored depths alone."""
+    """One product's errors on one set of rows. An error is the product minus the label, in °C.
+
+    Attributes
+    ----------
+    rows : int
+        The number of rows at the scored depths.
+    j14 : float
+        The headline: the mean of the RMSEs at the scored depths, however many the study has.
+    pooled_rmse : float
+        The RMSE of all rows at the scored depths together.
+    thickness_weighted_rmse : float
+        The same, with each depth weighted by the thickness of its layer in place of its number of rows.
+    rows_by_depth, rmse, bias, correlation : dict
+        By depth, in metres as text: the number of rows, the root-mean-square error, the mean error, and Pearson's
+        correlation with the labels.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> scores = audit.read_results("run").contrasts["climatology"].candidate
+    >>> scores.rmse["100"] > scores.rmse["1000"]
+    True
+    """
 
     rows: int
     rows_by_depth: dict[str, int]
@@ -64,7 +86,34 @@ class Scores(Record):
 
 
 class Contrast(Record):
-    """The candidate and one comparator on identical rows. Members are the scored depths and ``"j14"``."""
+    """The candidate and one comparator, on the rows where both have a value.
+
+    Its dictionaries are keyed by member: a scored depth in metres as text, such as ``"100"``, or ``"j14"``.
+
+    Attributes
+    ----------
+    candidate, comparator : Scores
+        Each product's errors on those rows.
+    difference : dict of str to float
+        The margin in °C: the comparator's score minus the candidate's, so positive favours the candidate.
+    lower_bound : dict of str to float
+        A lower confidence bound on each margin, in °C. The bounds hold over the study's whole family together.
+    wins : list of str
+        The members whose bound is above zero.
+    no_verdict : dict of str to str
+        The reason, for each member that has no bound.
+    withheld : dict of str to str
+        Those of them whose bound was above zero, but whose margin is in doubt for that reason.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> contrast = audit.read_results("run").contrasts["climatology"]
+    >>> contrast.difference["j14"] > contrast.lower_bound["j14"] > 0
+    True
+    >>> "j14" in contrast.wins
+    True
+    """
 
     rows: int
     rows_by_depth: dict[str, int]

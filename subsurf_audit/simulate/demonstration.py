@@ -13,7 +13,31 @@ REPORT = "run/report.html"
 
 
 def demo(folder: str | PathLike[str], *, train: bool = False) -> Results:
-    """Write a simulated study into ``folder`` and audit it. With ``train``, the pipeline makes its candidate."""
+    """Write a simulated study into a folder, and audit it.
+
+    Parameters
+    ----------
+    folder : str or path
+        Where the simulated files, ``study.toml`` and the run go. The report is ``run/report.html``.
+    train : bool, default False
+        Train the candidate with the pipeline, which needs the extra ``pipeline``. By default it is simulated too.
+
+    Returns
+    -------
+    Results
+        The run's results. They say nothing about the real ocean.
+
+    Raises
+    ------
+    InputError
+        If a file that no demo wrote is in the way, or ``train`` is asked for without the pipeline.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> audit.demo("demo").simulated  # doctest: +SKIP
+    True
+    """
     folder = Path(folder)
     writers = plugins.offered("train_demo") if train else (write_audit_study,)
     if not writers:

@@ -106,9 +106,34 @@ def select(connection: duckdb.DuckDBPyConnection, sql: str) -> duckdb.DuckDBPyRe
 
 
 def query(run: str | PathLike[str], sql: str) -> pa.Table:
-    """Run one SELECT on the tables ``rows``, ``labels``, ``dropped_rows`` and ``dropped_profiles`` of a run.
+    """Run one SQL query on the rows that a run stored.
 
-    The rows of a refused run have no ``value`` or ``error``.
+    Parameters
+    ----------
+    run : str or path
+        The run's folder.
+    sql : str
+        One DuckDB ``SELECT`` on the tables ``rows``, ``labels``, ``dropped_rows`` and ``dropped_profiles``. It can
+        reach no file. The rows of a refused run have no ``value`` or ``error``.
+
+    Returns
+    -------
+    pyarrow.Table
+        The answer. Its ``to_pandas()`` gives a DataFrame.
+
+    Raises
+    ------
+    ContractError
+        If the run has been altered.
+    InputError
+        If the run or its rows are absent, or the query is invalid or passes its limit of memory or time.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> sql = "SELECT product, sqrt(avg(error^2)) AS rmse FROM rows WHERE depth = 100 GROUP BY product"
+    >>> sorted(audit.query("run", sql).to_pandas()["product"])
+    ['climatology', 'model', 'reanalysis']
     """
     results, store = read_results(run), Path(run) / STORE
     if absent := [name for name in results.provenance.store or [STORE_INDEX] if not (store / name).is_file()]:

@@ -1,0 +1,67 @@
+"""The public names are documented, and the examples in their docstrings are true."""
+
+import doctest
+import inspect
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import subsurf_audit
+
+EXPORTED = {name: getattr(subsurf_audit, name) for name in subsurf_audit.__all__}
+# docs/own-model.md documents the training calls, and tests/test_docs.py runs its example.
+DOCUMENTED = {name: each for name, each in EXPORTED.items() if not each.__module__.startswith("subsurf_audit.training")}
+FUNCTIONS = [name for name, each in DOCUMENTED.items() if inspect.isfunction(each)]
+CLASSES = [name for name, each in DOCUMENTED.items() if inspect.isclass(each) and not issubclass(each, Exception)]
+SLOW_OR_NETWORKED = {"demo", "drill", "fetch", "use_scheduler"}
+
+
+def entries(name, section):
+    """The unindented lines of one section of a numpydoc docstring."""
+    parts = re.split(r"^(\w+)\n-{3,}\n", inspect.getdoc(DOCUMENTED[name]), flags=re.MULTILINE)
+    return re.findall(r"^\S.*", dict(zip(parts[1::2], parts[2::2], strict=True)).get(section, ""), flags=re.MULTILINE)
+
+
+def names_in(name, section):
+    return [each for line in entries(name, section) for each in line.partition(" : ")[0].split(", ")]
+
+
+@pytest.fixture(scope="module")
+def audited(_small_study, tmp_path_factory):
+    """The small simulated study with a finished run, as `audit demo` leaves a larger one."""
+    folder = shutil.copytree(_small_study, tmp_path_factory.mktemp("examples") / "small")
+    subsurf_audit.run(folder / "study.toml")
+    return folder
+
+
+def test_importing_the_package_loads_none_of_its_names():
+    code = "import sys, subsurf_audit; print(*(name for name in sys.modules if name.startswith(('subsurf', 'numpy'))))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["subsurf_audit"]
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_documents_each_parameter_and_what_it_returns(name):
+    assert names_in(name, "Parameters") == list(inspect.signature(DOCUMENTED[name]).parameters)
+    assert entries(name, "Returns") or inspect.isgeneratorfunction(inspect.unwrap(DOCUMENTED[name]))
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_class_has_the_attributes_that_it_documents(name):
+    documented, kind = names_in(name, "Attributes"), DOCUMENTED[name]
+    assert documented
+    assert set(documented) <= {*kind.model_fields, *dir(kind)}
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_the_example_gives_what_it_shows(name, audited, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(audited, tmp_path / "small"))
+    test = doctest.DocTestParser().get_doctest(inspect.getdoc(DOCUMENTED[name]), {}, name, None, None)
+    assert len(test.examples) > 1, "an import alone is no example"
+    assert any(doctest.SKIP in example.options for example in test.examples) == (name in SLOW_OR_NETWORKED)
+    for example in test.examples:
+        compile(example.source, name, "exec")
+    said = []
+    assert not doctest.DocTestRunner(verbose=False).run(test, out=said.append).failed, "".join(said)
