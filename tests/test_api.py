@@ -10,10 +10,13 @@ import sys
 import pytest
 
 import subsurf_audit
+from subsurf_audit.grids import grid_from_array, open_grid, sample
+from subsurf_audit.labels import build_labels
 
 EXPORTED = {name: getattr(subsurf_audit, name) for name in subsurf_audit.__all__}
 # docs/own-model.md documents the training calls, and tests/test_docs.py runs its example.
 DOCUMENTED = {name: each for name, each in EXPORTED.items() if not each.__module__.startswith("subsurf_audit.training")}
+DOCUMENTED |= {each.__name__: each for each in (build_labels, grid_from_array, open_grid, sample)}
 FUNCTIONS = [name for name, each in DOCUMENTED.items() if inspect.isfunction(each)]
 CLASSES = [name for name, each in DOCUMENTED.items() if inspect.isclass(each) and not issubclass(each, Exception)]
 SLOW_OR_NETWORKED = {"demo", "drill", "fetch", "use_scheduler"}

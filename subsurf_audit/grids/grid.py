@@ -146,7 +146,36 @@ class Grid:
 
 
 def open_grid(source: Source, files: Sequence[Path], *, key: str) -> Grid:
-    """Open the files of a source. Values are read only where two files claim one period, to see that they agree."""
+    """Open the files of one gridded field. Values are read only where two files claim one period, to compare them.
+
+    Parameters
+    ----------
+    source : Source
+        The field as a study declares it: its variable, its kind of time and its fill values.
+    files : sequence of Path
+        The files that hold it.
+    key : str
+        What to call the field in messages, such as ``"products.model"``.
+
+    Returns
+    -------
+    Grid
+        The field's axes and times, for :func:`sample`. The values stay in the files.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or lacks the variable or its axes.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from subsurf_audit import load_study
+    >>> from subsurf_audit.grids import open_grid, sample
+    >>> grid = open_grid(load_study("study.toml").products["model"], [Path("products/model.nc")], key="model")
+    >>> sample(grid, lat=[12.3], lon=[88.1], time=["2024-01-15"], depths=[5, 100]).values.shape
+    (1, 2)
+    """
     parts: list[Part] = []
     attrs: dict[str, Any] = {}
     for file in track(files, f"Opening {key}", total=len(files)):
@@ -161,7 +190,35 @@ def open_grid(source: Source, files: Sequence[Path], *, key: str) -> Grid:
 
 
 def grid_from_array(array: "xr.DataArray", *, time: TimeKind, window: Window | None = None) -> Grid:
-    """A grid over an array with coordinates. The values are not copied."""
+    """Make a grid of an xarray array, without copying its values.
+
+    Parameters
+    ----------
+    array : xarray.DataArray
+        A field with coordinates of latitude and longitude, and of depth and time if it varies in them.
+    time : str
+        What each field stands for: ``daily``, ``monthly``, ``monthly_climatology``, ``constant`` or ``analysis``.
+    window : Window, optional
+        For an ``analysis``, the days around its time stamp that each field stands for.
+
+    Returns
+    -------
+    Grid
+        The array's axes and times, for :func:`sample`.
+
+    Raises
+    ------
+    InputError
+        If the array's axes cannot be recognised.
+
+    Examples
+    --------
+    >>> import xarray as xr
+    >>> from subsurf_audit.grids import grid_from_array, sample
+    >>> grid = grid_from_array(xr.load_dataset("products/model.nc")["temperature"], time="daily")
+    >>> sample(grid, lat=[12.3], lon=[88.1], time=["2024-01-15"], depths=[5, 100]).values.shape
+    (1, 2)
+    """
     key = "the array" if array.name is None else str(array.name)
     dataset = array.to_dataset(name="the field")
     with opened(dataset, key) as container:

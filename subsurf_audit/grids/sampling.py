@@ -60,12 +60,43 @@ def sample(
     depths: ArrayLike | None = None,
     surface: bool = False,
 ) -> Sample:
-    """The grid's values at profiles ``(lat, lon, time)``, at each of ``depths`` in metres.
+    """Interpolate a grid to profiles: bilinear in position, and linear in depth.
 
     Nothing is extrapolated, clamped or interpolated across a hole in an axis, and a value is missing unless every
-    neighbour with non-zero weight is finite.
-    ``surface`` lets a top level within 5 m stand for the surface. The profiles may come in any order: each stored
-    chunk that they need is read once.
+    neighbour with non-zero weight is finite. The profiles may come in any order: each stored chunk that they need is
+    read once.
+
+    Parameters
+    ----------
+    grid : Grid
+        From :func:`open_grid` or :func:`grid_from_array`.
+    lat, lon : array_like
+        Each profile's position, in degrees north and east.
+    time : array_like, optional
+        Each profile's UTC time, as ``datetime64`` or ISO text. A grid that varies in time needs it.
+    depths : array_like, optional
+        Metres, positive down. Leave it out for a field without depth.
+    surface : bool, default False
+        Let a top level within 5 m stand for the surface.
+
+    Returns
+    -------
+    Sample
+        Its ``values`` have the shape (profiles, depths), or (profiles,) without ``depths``. They are in the file's
+        units, and NaN where missing.
+
+    Raises
+    ------
+    InputError
+        If the grid varies in time and ``time`` is not given.
+
+    Examples
+    --------
+    >>> import xarray as xr
+    >>> from subsurf_audit.grids import grid_from_array, sample
+    >>> field = xr.DataArray([[20.0, 22.0], [24.0, 26.0]], coords={"lat": [10, 11], "lon": [60, 61]})
+    >>> sample(grid_from_array(field, time="constant"), lat=[10.5, 12], lon=[60.5, 60.5]).values.tolist()
+    [23.0, nan]
     """
     lat, lon = _coordinates(lat), _coordinates(lon)
     if time is None and grid.stamps is not None:

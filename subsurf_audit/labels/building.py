@@ -36,10 +36,41 @@ def build_labels(
     raw: bool = True,
     source: TruthSource | None = None,
 ) -> Labels:
-    """The labels of ``study`` within ``window``, from one pass over the files of its truth, or of ``source``.
+    """Build a study's labels for some days, in one pass over its Argo files.
 
-    Each of ``extras`` maps a batch of :class:`Levels` to an array with one row a profile. Its rows for the profiles
-    that keep a label come back in ``Labels.extras``. ``raw=False`` spares reading the raw values for them.
+    Parameters
+    ----------
+    study : Study
+        It gives the files, the region, the depths and the rules of quality control.
+    window : Days
+        The first and last UTC day, such as ``study.windows.test``.
+    extras : mapping of str to callable, optional
+        More to compute from each profile. Each function maps a batch of :class:`Levels` to an array with one row a
+        profile. Its rows for the profiles that keep a label come back in ``Labels.extras``.
+    raw : bool, default True
+        Read the raw, unadjusted values for ``extras`` too. ``False`` spares reading them.
+    source : TruthSource, optional
+        Where the profiles come from, in place of the study's ``truth``.
+
+    Returns
+    -------
+    Labels
+        ``profiles``, ``depths`` and ``values``: in-situ °C, shape (profiles, depths), NaN where there is no label.
+        It also says what was dropped, and why.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or none holds profiles.
+
+    Examples
+    --------
+    >>> from subsurf_audit import load_study
+    >>> from subsurf_audit.labels import build_labels
+    >>> study = load_study("study.toml")
+    >>> labels = build_labels(study, study.windows.test)
+    >>> labels.values.shape == (len(labels.profiles), len(study.depths))
+    True
     """
     source = source or truth_source(study)
     files = source.files
