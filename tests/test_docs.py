@@ -124,6 +124,7 @@ EXPECTED = {
     "claims.md-1": lambda names: len(names["check"].failures) == 1,
     "grids.md-1": lambda names: np.allclose(names["found"].values, [[29.5, 20]]),
     "matchup-tables.md-1": lambda names: (names["table"].layout, names["table"].values) == ("wide", ("pred",)),
+    "physics.md-2": lambda names: (names["events"]["category"] > 0).sum() == 7,
     "runs.md-1": lambda names: set(names["rows"]["depth"]) == {100},
 }
 

@@ -198,8 +198,9 @@ def grid_from_array(array: "xr.DataArray", *, time: TimeKind, window: Window | N
         A field with coordinates of latitude and longitude, and of depth and time if it varies in them.
     time : str
         What each field stands for: ``daily``, ``monthly``, ``monthly_climatology``, ``constant`` or ``analysis``.
-    window : Window, optional
-        For an ``analysis``, the days around its time stamp that each field stands for.
+    window : (int, int), optional
+        For an ``analysis``, the days that each field stands for: ``(-8, 2)`` is from 8 days before its stamp up to,
+        but not including, 2 days after.
 
     Returns
     -------
