@@ -153,5 +153,27 @@ class Window:
 
 
 def open_data(study: StudyLike) -> TrainingData:
-    """A study's data, by window. Whatever ``prepare`` has not harmonised yet is harmonised when it is read."""
+    """A study's data, by window. Whatever ``prepare`` has not harmonised yet is harmonised when it is read.
+
+    Parameters
+    ----------
+    study : Study, str or path
+        A study that declares its inputs and, to read one, a target.
+
+    Returns
+    -------
+    TrainingData
+        ``data["fit"]`` is a window, with ``surface()``, ``target()`` and ``labels()``. Every read is recorded.
+
+    Raises
+    ------
+    InputError
+        If the study cannot be read, or its training folder holds other files.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> len(audit.open_data("study.toml")["test"]) > 0
+    True
+    """
     return TrainingData(Store(load_study(study)))

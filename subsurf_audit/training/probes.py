@@ -27,12 +27,36 @@ def probe_model(
     statistics: Experiment | None = None,
     side: int | None = 8,
 ) -> dict[str, str]:
-    """Prove that a model is causal, reads the surface alone, and has fit-only statistics. Returns the evidence.
+    """Prove that a model is causal, reads the surface alone, and has fit-only statistics.
 
-    ``fit(data)`` returns a model, and ``predict(model, data, day)`` an array. Both must be seeded. They get a miniature
-    of the study, ``side`` nodes square, or the whole grid if ``side`` is ``None``. All of ``fit`` is held to the fit
-    window, unless ``statistics(data)`` returns the part that must be: give it for a model that stops early or reads a
-    history. Raises ``ContractError`` with every failure.
+    Parameters
+    ----------
+    study : Study, str or path
+        A study that declares its inputs, a target and a fit window.
+    fit : callable
+        ``fit(data)`` returns a model. It must be seeded, and gets a small cut of the study's data.
+    predict : callable
+        ``predict(model, data, day)`` returns an array.
+    statistics : callable, optional
+        ``statistics(data)`` returns the part of the model that must depend on the fit window alone. Give it for a
+        model that stops early or reads a history. By default, all of ``fit`` is held to the fit window.
+    side : int or None, default 8
+        The nodes along each side of the cut, or ``None`` for the whole grid.
+
+    Returns
+    -------
+    dict of str to str
+        The evidence for each requirement.
+
+    Raises
+    ------
+    ContractError
+        With every failure.
+
+    Examples
+    --------
+    >>> import subsurf_audit as audit
+    >>> audit.probe_model("study.toml", fit, predict)  # doctest: +SKIP
     """
     small = PerturbedSubset.of(Store(load_study(study)), side=side)
     model = fit(small.data())
