@@ -14,17 +14,15 @@ from subsurf_audit.grids import grid_from_array, open_grid, sample
 from subsurf_audit.labels import build_labels
 
 EXPORTED = {name: getattr(subsurf_audit, name) for name in subsurf_audit.__all__}
-# docs/own-model.md documents the training calls, and tests/test_docs.py runs its example.
-DOCUMENTED = {name: each for name, each in EXPORTED.items() if not each.__module__.startswith("subsurf_audit.training")}
-DOCUMENTED |= {each.__name__: each for each in (build_labels, grid_from_array, open_grid, sample)}
-FUNCTIONS = [name for name, each in DOCUMENTED.items() if inspect.isfunction(each)]
-CLASSES = [name for name, each in DOCUMENTED.items() if inspect.isclass(each) and not issubclass(each, Exception)]
-SLOW_OR_NETWORKED = {"demo", "drill", "fetch", "use_scheduler"}
+EXPORTED |= {each.__name__: each for each in (build_labels, grid_from_array, open_grid, sample)}
+FUNCTIONS = [name for name, each in EXPORTED.items() if inspect.isfunction(each)]
+CLASSES = [name for name, each in EXPORTED.items() if inspect.isclass(each) and not issubclass(each, Exception)]
+SLOW_OR_NETWORKED = {"probe_model", "demo", "drill", "fetch", "use_scheduler"}
 
 
 def entries(name, section):
     """The unindented lines of one section of a numpydoc docstring."""
-    parts = re.split(r"^(\w+)\n-{3,}\n", inspect.getdoc(DOCUMENTED[name]), flags=re.MULTILINE)
+    parts = re.split(r"^(\w+)\n-{3,}\n", inspect.getdoc(EXPORTED[name]), flags=re.MULTILINE)
     return re.findall(r"^\S.*", dict(zip(parts[1::2], parts[2::2], strict=True)).get(section, ""), flags=re.MULTILINE)
 
 
@@ -47,21 +45,21 @@ def test_importing_the_package_loads_none_of_its_names():
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_function_documents_each_parameter_and_what_it_returns(name):
-    assert names_in(name, "Parameters") == list(inspect.signature(DOCUMENTED[name]).parameters)
-    assert entries(name, "Returns") or inspect.isgeneratorfunction(inspect.unwrap(DOCUMENTED[name]))
+    assert names_in(name, "Parameters") == list(inspect.signature(EXPORTED[name]).parameters)
+    assert entries(name, "Returns") or inspect.isgeneratorfunction(inspect.unwrap(EXPORTED[name]))
 
 
 @pytest.mark.parametrize("name", CLASSES)
 def test_a_class_has_the_attributes_that_it_documents(name):
-    documented, kind = names_in(name, "Attributes"), DOCUMENTED[name]
+    documented, kind = names_in(name, "Attributes"), EXPORTED[name]
     assert documented
     assert set(documented) <= {*kind.model_fields, *dir(kind)}
 
 
-@pytest.mark.parametrize("name", DOCUMENTED)
+@pytest.mark.parametrize("name", EXPORTED)
 def test_the_example_gives_what_it_shows(name, audited, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(audited, tmp_path / "small"))
-    test = doctest.DocTestParser().get_doctest(inspect.getdoc(DOCUMENTED[name]), {}, name, None, None)
+    test = doctest.DocTestParser().get_doctest(inspect.getdoc(EXPORTED[name]), {}, name, None, None)
     assert len(test.examples) > 1, "an import alone is no example"
     assert any(doctest.SKIP in example.options for example in test.examples) == (name in SLOW_OR_NETWORKED)
     for example in test.examples:

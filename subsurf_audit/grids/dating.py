@@ -112,7 +112,7 @@ def _lead(name: str, variable: Variable) -> NDArray[Any]:
     in_name = re.search(r"days?|hours?", name.lower())
     seconds = seconds_in(variable.text("units") or (in_name[0] if in_name else ""))
     if values.dtype.kind not in "fiu" or not np.isfinite(values).all() or (seconds is None and values.any()):
-        raise Unusable(f"the lead {name!r} is not a number of days or hours. Give it such units, or add a valid_time")
+        raise Unusable(f"the lead {name!r} is not a number of days or hours. Add a coordinate valid_time")
     return np.asarray(np.round(values * float(seconds or 0)).astype(np.int64) * SECOND)
 
 

@@ -25,8 +25,10 @@ _STANDARD_NAMES: dict[str, Role] = {
 _AXES: dict[str, Role] = {"T": "time", "Z": "depth", "Y": "lat", "X": "lon"}
 _BOUNDS = re.compile(r".*(bnds?|bounds?|edges)", re.IGNORECASE)
 _REFERENCE_TIME = re.compile(r"(forecast_)?(ref(erence)?|init(ial|iali[sz]ation)?|issued?|base|run)_?(time|date)?")
-_LEAD = re.compile(r"(forecast_)?lead_?(times?)?_?(days?|hours?)?|forecast_?(period|days?|hours?|step|horizon)")
-_LEAD_IF_A_DURATION = re.compile(r"steps?|horizon|prediction_timedelta")
+_LEAD = re.compile(
+    r"(forecast_)?lead_?(times?)?_?(months?|days?|hours?)?|forecast_?(period|months?|days?|hours?|step|horizon)|fhour"
+)
+_LEAD_IF_A_DURATION = re.compile(r"steps?|horizon|prediction_timedelta|l|tau|fhr|fxx")
 
 
 @cache

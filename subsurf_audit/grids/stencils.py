@@ -55,7 +55,11 @@ def vertical_holes(levels: FloatArray) -> BoolArray:
         return np.zeros(len(steps), dtype=bool)
     beside = np.maximum(np.append(0, steps[:-1]), np.append(steps[1:], 0))
     factor = np.append(np.full(len(steps) - 1, _VERTICAL_HOLE), _DEEPEST_HOLE)
-    return np.asarray((steps > beside * factor) & (steps > _NEVER_A_HOLE))
+    found = (steps > beside * factor) & (steps > _NEVER_A_HOLE)
+    # Levels spread out with depth, so a wide step that is followed by a narrower one has lost some too.
+    inner = steps[1:-1]
+    found[1:-1] |= (inner > _VERTICAL_HOLE * steps[:-2]) & (inner > 1.25 * steps[2:]) & (inner > 2 * _NEVER_A_HOLE)
+    return np.asarray(found)
 
 
 def stencil(axis: ArrayLike, points: ArrayLike, holes: BoolArray | None = None) -> Stencil:

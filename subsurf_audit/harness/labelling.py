@@ -11,7 +11,7 @@ from subsurf_audit.harness.summary import count_labels
 from subsurf_audit.labels import build_labels
 from subsurf_audit.results.ledger import record_look
 from subsurf_audit.results.model import LabelCounts
-from subsurf_audit.results.store.writing import is_label_table, write_table
+from subsurf_audit.results.store.writing import is_label_table, write_label_table
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_manifests.atomic import replacing
@@ -67,5 +67,5 @@ def write_labels(study: StudyLike, out: str | PathLike[str], *, window: str = "t
     require_possible(labels)
     record_look(study, "labels", [window])
     with replacing(out) as partial:
-        write_table((labels.rows(block) for block in labels.blocks()), partial, simulated=study.simulated)
+        write_label_table(labels, partial, simulated=study.simulated)
     return count_labels(labels)

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+import numpy as np
+
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.diagnosing import findings
 from subsurf_audit.products.gridded import GridSource
@@ -9,7 +11,7 @@ from subsurf_audit.results.robustness import AnalysisWindow
 from subsurf_audit.results.scores import ClaimOutcome, Contrast, Revision, headline_name
 from subsurf_audit.scoring.contrasts import Matched
 from subsurf_audit.scoring.doubts import RESTS_ON_GAPS, Doubts, find_doubts, without_doubtful_wins
-from subsurf_audit.scoring.gaps import Places, judge_gaps
+from subsurf_audit.scoring.gaps import Gaps, Places, judge_gaps, shared_gaps_follow_errors
 from subsurf_audit.scoring.hazards import implied_displacement, score_hazards
 from subsurf_audit.scoring.robustness import ladder, survey
 from subsurf_contracts.protocol import depth_key
@@ -68,6 +70,11 @@ def _earned_contrasts(
             ours, theirs = (matched.products[each][:, scored] - matched.labels[:, scored] for each in (candidate, name))
             if found := judge_gaps(ours, theirs, fixed[:, scored], places):
                 gaps[name] = found
+            both_lack = lacking & ~fixed & ~matched.shared(name)
+            both_lack &= ~audit.readings[name].source().fixed_gaps(labels, both_lack)
+            kept = matched.shared(candidate, name) & scored
+            if shared_gaps_follow_errors(both_lack, kept, matched.labels, places):
+                gaps[name] = Gaps(np.ones(scored.sum(), dtype=bool), np.zeros(ours.shape, dtype=bool))
     precision = {name: reading.estimates().precision for name, reading in audit.readings.items()}
     doubts = find_doubts(
         matched, candidate, contrasts, precision=precision, gaps=gaps, family=family, statistics=statistics

@@ -23,7 +23,9 @@ def impossible_estimates(
     fills = [*_whole_column_values(cells, labels.values, used, quantity)]
     for side in (cells.low, cells.high):
         fills += _recurring_outliers(side, labels, used, quantity, unit, cell)
-    zero_is_fill = quantity.is_zero_filled(cells.low[used], unit, step) | (np.abs(labels.values) > quantity.far)
+    # Among whole degrees, a lone zero is as likely to be a cold error as a fill.
+    beside_warm_water = (np.abs(labels.values) > quantity.far) & (step < 5 * quantity.coarsest_step)
+    zero_is_fill = quantity.is_zero_filled(cells.low[used], unit, step) | beside_warm_water
     below, above = (quantity.impossible(side, unit) | np.isin(side, fills) for side in (cells.low, cells.high))
     below |= zero_is_fill & quantity.is_zero(cells.low, unit, step)
     return _describe(cells, below & used, above & used, used, unit)

@@ -25,6 +25,7 @@ def storage_steps(cells: Float32Array, stated: float) -> FloatArray:
 def _lattice(distinct: Float32Array) -> float:
     """The least gap between sorted values, if the other small gaps are its multiples; otherwise 0."""
     gaps = np.diff(distinct.astype(np.float64))
+    gaps = gaps[gaps > 1.5 * np.spacing(np.abs(distinct[1:]))]  # bit grooming leaves twins one float32 step apart
     if len(gaps) < _FEWEST_GAPS:
         return 0.0
     multiples = gaps[gaps < 3.5 * gaps.min()] / gaps.min()

@@ -45,3 +45,9 @@ def unlike_the_labels(
         f"{values[wrong].max():.3g} {quantity.symbol}, are nothing like the floats' {quantity.name} at {where} m"
     )
     return Problem(text, int(wrong.sum()), int(used.sum()))
+
+
+def are_the_labels(values: FloatArray, labels: FloatArray) -> bool:
+    """Whether nine in ten of ``values`` equal their labels to two decimals, as a column of observations would."""
+    apart = np.abs(values - labels)
+    return bool((apart <= 0.006).sum() > 0.9 * np.isfinite(apart).sum())

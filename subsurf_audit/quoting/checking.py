@@ -18,6 +18,8 @@ from subsurf_audit.results.model import Results
 from subsurf_audit.results.wording import claim_line
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 
+_PAIR_CHARACTERS = 20
+
 
 class Remark(NamedTuple):
     """A message about one line of a document or, without ``line`` or ``file``, about a whole document or run."""
@@ -185,6 +187,10 @@ def _check_document(
         written = WrittenNumber.of(found)
         low, high = written.span
         if not low <= result.value <= high:
+            if rival := _right_number_before(document, found, result):
+                reason = f"{rival} just before it is already that result, so {found[0]} may be another"
+                check.failures.append(_remark(document, marker.end, _how_to_mark(document, marker, result, reason)))
+                continue
             new = written.restated(result.value, minus=minus)
             message = f"{marker.name} is {new}, not {found[0]}.{_equals(found, names, result)}"
             (check.updated if update else check.failures).append(_remark(document, found.start(), message))
@@ -196,6 +202,14 @@ def _check_document(
         message = f"{found[0]} looks like a score and has no marker.{_equals(found, names)}"
         check.unmarked.append(_remark(document, found.start(), message))
     return changes
+
+
+def _right_number_before(document: Document, found: re.Match[str], result: NamedResult) -> str | None:
+    """In "1.17 vs 1.36 °C", a marker after the unit may be meant for the first number."""
+    before = document.prose[max(found.start() - _PAIR_CHARACTERS, 0) : found.start()]
+    if pair := re.search(r"(?<![\d.])(\d+\.(\d{2,}))[^\d.\n]+$", before):
+        return pair[1] if f"{result.value:.{len(pair[2])}f}" == pair[1] else None
+    return None
 
 
 def _remark(document: Document, position: int, message: str) -> Remark:

@@ -150,6 +150,38 @@ class _View:
                 yield k, kept, np.partition(self.ours[kept, k], -_CEILING_RANK)[-_CEILING_RANK]
 
 
+def shared_gaps_follow_errors(gaps: BoolArray, kept: BoolArray, observed: FloatArray, places: Places) -> bool:
+    """Judge ``gaps`` that both products have, as when one table holds the two and was filtered as a whole.
+
+    Neither has an error there. How far each label lies from the labels around it stands in for one.
+    """
+    offered = gaps | kept
+    if gaps.any():
+        gaps = gaps & ~(_along_the_coast(gaps, offered, places) | _side_by_side(gaps, offered, kept, places))
+    if not gaps.any():
+        return False
+    near, surprise = _neighbours(places, np.arange(len(gaps))), np.full(gaps.shape, np.nan)
+    for k, column in enumerate(observed.T):
+        around = column[near]
+        counts = np.isfinite(around).sum(axis=1)
+        surprise[:, k] = np.abs(column - np.nansum(around, axis=1) / np.where(counts, counts, np.nan))
+    surprise[~(gaps | kept)] = np.nan
+    gaps = gaps & np.isfinite(surprise)
+    lost_whole = np.asarray(gaps.any(axis=1) & ~kept.any(axis=1))[:, None]
+    whole = _profile_errors(surprise)
+    return _View(surprise, surprise, gaps).is_hard() or _View(whole, whole, lost_whole).is_hard()
+
+
+def _neighbours(places: Places, rows: IntArray) -> IntArray:
+    """For each of the profiles ``rows``, the nearest others, nearest first."""
+    from scipy.spatial import KDTree
+
+    north, east = np.radians(places.lat), np.radians(places.lon)
+    points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
+    ranks = range(2, min(_NEIGHBOURS, len(points)) + 1)
+    return np.asarray(KDTree(points, balanced_tree=False).query(points[rows], k=ranks)[1])
+
+
 def _along_the_coast(gaps: BoolArray, offered: BoolArray, places: Places) -> BoolArray:
     """Gaps that are near land or in shallow water, where most are. A coast is hard, but masking it is no filter."""
     has_rows, coastal = offered.any(axis=1), np.zeros(len(gaps), dtype=bool)
@@ -162,12 +194,8 @@ def _along_the_coast(gaps: BoolArray, offered: BoolArray, places: Places) -> Boo
 
 def _side_by_side(gaps: BoolArray, offered: BoolArray, shared: BoolArray, places: Places) -> BoolArray:
     """Gaps that lie among other gaps, where most do, as under a mask of any other shape."""
-    from scipy.spatial import KDTree
-
-    north, east = np.radians(places.lat), np.radians(places.lon)
-    points = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
     rows, among_gaps, beside_gaps = np.flatnonzero(gaps.any(axis=1)), np.zeros_like(gaps), np.zeros_like(gaps)
-    near = KDTree(points, balanced_tree=False).query(points[rows], k=range(2, min(_NEIGHBOURS, len(points)) + 1))[1]
+    near = _neighbours(places, rows)
     for k in range(gaps.shape[1]):
         has_row, is_gap = offered[near, k], offered[near, k] & ~shared[near, k]
         among_gaps[rows, k] = (is_gap & (has_row.cumsum(axis=1) == 1)).any(axis=1)

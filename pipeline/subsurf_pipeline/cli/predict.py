@@ -56,6 +56,9 @@ def main(arguments: Namespace) -> int:
         made = predict(study, arguments.out, days=days, hazards=hazards, compiled=arguments.compile, **options)
     for notice in disclosures(study):
         say(screen, notice, "yellow")
-    say(screen, f"Predicted {made.days}{', simulated,' * made.simulated} from the verified bundle {made.bundle}.")
+    say(
+        screen,
+        f"Predicted {made.days}{', simulated,' if made.simulated else ''} from the verified bundle {made.bundle}.",
+    )
     say(screen, f"Written: {', '.join(map(str, filter(None, [made.path, arguments.maps])))}")
     return 0

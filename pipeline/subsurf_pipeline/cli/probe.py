@@ -15,7 +15,8 @@ def main(arguments: Namespace) -> int:
 
     with showing_refusal("nothing was probed"):
         probe = probe_embedding(arguments.study, member=arguments.member, device=arguments.device)
-    where = f"{probe.rows:,} {'simulated ' * probe.simulated}columns of the stop window east of {probe.east_of:g}°E"
+    columns = "simulated columns" if probe.simulated else "columns"
+    where = f"{probe.rows:,} {columns} of the stop window east of {probe.east_of:g}°E"
     print(f"R² of a ridge readout on {where}, fitted west of there:")
     print(f"  {probe.embedding:+.4f}  the embedding of {probe.member}")
     print(f"  {probe.pca:+.4f}  a PCA of its inputs, of equal width")

@@ -8,7 +8,7 @@ from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product, listed
 from subsurf_audit.labels import Labels
 from subsurf_audit.products.reading import show_files
-from subsurf_audit.products.resemblance import unlike_the_labels
+from subsurf_audit.products.resemblance import are_the_labels, unlike_the_labels
 from subsurf_contracts import catalogue, known, schemas
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.quantities import TEMPERATURE
@@ -124,6 +124,12 @@ def _resembles_labels(audit: Audit, name: str) -> str:
         raise ContractError(f"{name} has impossible values")
     if unlike := unlike_the_labels(reading.estimates().values, labels.values, labels.depths, audit.study.quantity):
         raise Failure(f"{reading.where}: {unlike.text}", rows=unlike.rows, of=unlike.of)
+    is_chosen_for_the_user = reading.opened().description.form == "table" and not audit.study.products[name].variable
+    if is_chosen_for_the_user and are_the_labels(reading.estimates().values, labels.values):
+        column = reading.opened().description.variable
+        raise Failure(
+            f"{reading.where}: the column {column!r} holds the floats' own values. Set variable to the estimate"
+        )
     return f"{name} resembles the labels at each depth."
 
 

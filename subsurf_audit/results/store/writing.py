@@ -1,5 +1,6 @@
 """Writes labels and match-ups as Parquet, a block of profiles at a time."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,24 +16,32 @@ from subsurf_audit.labels.land import Land
 from subsurf_audit.results.file import LAND, STORE_INDEX
 
 
-def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool) -> None:
+def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool, **more: str) -> None:
     """Write frames of one layout as one Parquet file, which records its format and whether it is simulated."""
     tables = (pa.Table.from_pandas(frame, preserve_index=False, nthreads=1) for frame in frames)
     first = next(tables)
-    schema = first.schema.with_metadata({"subsurf_audit": json.dumps({"format": 1, "simulated": simulated})})
+    schema = first.schema.with_metadata({"subsurf_audit": json.dumps({"format": 1, "simulated": simulated, **more})})
     with file.open("wb") as stream, pq.ParquetWriter(stream, schema) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
 
 
+def write_label_table(labels: Labels, file: Path, *, simulated: bool) -> None:
+    """Write the labels alone, with a digest of their values by which an edit shows."""
+    digest = hashlib.sha256(labels.values[np.isfinite(labels.values)]).hexdigest()
+    write_table((labels.rows(block) for block in labels.blocks()), file, simulated=simulated, labels=digest)
+
+
 def is_label_table(file: Path) -> bool:
-    """Whether ``file`` has labels alone, from :func:`write_table`. Saving it again from pandas drops the mark."""
+    """Whether ``file`` is from :func:`write_label_table`, with the same columns and labels."""
     try:
         schema = pq.read_schema(file)
-    except (OSError, pa.ArrowException):
+        mark = json.loads((schema.metadata or {})[b"subsurf_audit"])
+        digest = hashlib.sha256(pq.read_table(file, columns=["label"])["label"].to_numpy()).hexdigest()
+    except (OSError, pa.ArrowException, KeyError, ValueError):
         return False
-    return b"subsurf_audit" in (schema.metadata or {}) and "label" in schema.names and schema.names[-1] == "file"
+    return schema.names[-1] == "file" and mark.get("labels", digest) == digest
 
 
 def write_store(

@@ -37,6 +37,7 @@ def test_a_stretched_or_nested_axis_has_no_hole():
 
 def test_missing_levels_are_a_hole_and_doubling_ones_are_not():
     assert flat(depth=[0, 10, 20, 50, 100, 900, 1000]).holes == ["100 to 900 m"]
+    assert flat(depth=[0, 50, 75, 100, 400, 600, 800]).holes == ["100 to 400 m"]
     assert not flat(depth=[0, 10, 50, 200, 1000]).holes
 
 

@@ -122,6 +122,8 @@ def forecast(form):
         ),
         "no lead": lambda: numbered(DAYS).assign_coords(step=0 * lead),
         "bare": lambda: start.assign_coords(step=lead),
+        "months": lambda: start.expand_dims(forecastMonth=[2]),
+        "tau": lambda: start.assign_coords(tau=lead),
         "start alone": lambda: start.rename(time="init_time"),
         "several": lambda: start.rename(time="init_time").expand_dims(step=[lead, 2 * lead]),
     }[form]()
@@ -136,7 +138,13 @@ def test_a_forecast_serves_the_day_that_it_is_for(tmp_path, form):
 
 @pytest.mark.parametrize(
     ("form", "cause"),
-    [("bare", "does not say whether"), ("start alone", "neither its lead"), ("several", "several leads")],
+    [
+        ("bare", "does not say whether"),
+        ("tau", "does not say whether"),
+        ("months", "valid_time"),
+        ("start alone", "neither its lead"),
+        ("several", "several leads"),
+    ],
 )
 def test_a_forecast_whose_day_is_unclear_is_refused(tmp_path, form, cause):
     with pytest.raises(InputError, match=cause):

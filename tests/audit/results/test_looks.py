@@ -129,3 +129,10 @@ def test_a_latency_that_the_catalogue_has_corrected_is_no_drift(small, monkeypat
         earlier.setattr(catalogue, "entries", lambda: entries)
         subsurf_audit.check(small.study)
     assert subsurf_audit.run(small.study, locked=True).history.locked_before_first_look
+
+
+def test_an_update_leaves_the_other_number_of_a_pair_alone(small):
+    j14 = subsurf_audit.run(small.study).scores["model"].j14
+    (small / "paper.md").write_text(text := f"It is {j14:.2f} vs 1.36 °C<!-- audit: scores.model.j14 -->.")
+    assert not subsurf_audit.check_claims(small / "run", small / "paper.md", update=True).ok
+    assert (small / "paper.md").read_text() == text

@@ -3,6 +3,7 @@
 import shutil
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -64,6 +65,8 @@ def test_another_programs_lock_and_notes_among_the_previous_run_are_kept(small, 
 def test_labels_replace_only_labels(small, audit):
     out = small / "labels.parquet"
     assert [audit("labels", small.study, "--out", out).code for _ in range(2)] == [0, 0]
+    pq.write_table(pq.read_table(out).slice(5), out)
+    assert audit("labels", small.study, "--out", out).code == 2
     pd.read_parquet(out).assign(mine=1).to_parquet(out)
     assert audit("labels", small.study, "--out", out).code == 2
     assert "mine" in pd.read_parquet(out)

@@ -107,3 +107,28 @@ def test_a_product_does_not_beat_its_own_coarser_copy(small, copy, step):
     assert not results.contrasts["copy"].wins
     assert set(results.contrasts["copy"].withheld.values()) <= {WITHIN_PRECISION}
     assert results.contrasts["copy"].withheld or step != 0.1
+
+
+def test_one_table_with_both_real_atlases_wins_nothing_once_it_is_filtered_and_keeps_its_wins_if_thinned(atlas):
+    clean = subsurf_audit.run(atlas.study).contrasts["annual"].wins
+    rows = subsurf_audit.query(atlas / "run", "FROM rows").to_pandas()
+    table = rows.pivot(index=["wmo", "cycle", "direction", "depth", "label"], columns="product", values="value")
+    table = table.dropna().reset_index()
+    error = table["monthly"] - table["label"]
+    for name in ("monthly", "annual"):
+        atlas.set({f"products.{name}": {"path": "m.csv", "variable": name, "units": "degC", "time": None}})
+
+    def wins(kept):
+        table[kept].to_csv(atlas / "m.csv", index=False)
+        return subsurf_audit.run(atlas.study).contrasts["annual"].wins
+
+    assert not wins(error.abs() < 3 * error.groupby(table["depth"]).transform("std"))
+    assert len(wins(np.random.default_rng(0).random(len(table)) > 0.03)) >= len(clean) - 1
+
+
+def test_a_lone_column_of_observations_is_not_scored_unasked(small, audit):
+    subsurf_audit.write_labels(small.study, small / "labels.parquet")
+    rows = pd.read_parquet(small / "labels.parquet").rename(columns={"label": "TEMP"})
+    rows[["wmo", "cycle", "direction", "depth", "TEMP"]].to_csv(small / "m.csv", index=False)
+    audit("run", small.set({"products.model": {"path": "m.csv", "variable": None, "units": "degC"}}))
+    assert "'TEMP' holds the floats' own values" in small.failed()["physics.resembles_labels[model]"]
