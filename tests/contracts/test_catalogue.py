@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from subsurf_contracts import catalogue, units
-from subsurf_contracts.base import Days
+from subsurf_contracts.base import Days, flatten
 from subsurf_contracts.errors import InputError
-from subsurf_contracts.loading import flatten, parse_study
+from subsurf_contracts.loading import parse_study
 from subsurf_contracts.protocol import Region
 
 BASIN = Region(south=5, north=30, west=45, east=105)
