@@ -4,13 +4,11 @@ from pathlib import Path
 from threading import Lock
 
 from subsurf_audit.fetching.index import IndexEntry, seconds_since_1970
-from subsurf_audit.formats.netcdf import open_netcdf
+from subsurf_audit.formats.netcdf import NETCDF_LOCK, open_netcdf
 from subsurf_contracts.errors import InputError
 from subsurf_manifests import digest_files
 
 LOG_NAME = ".fetched.sha256"
-
-_netcdf = Lock()  # the netCDF library is not thread-safe
 
 
 class DownloadLog:
@@ -58,7 +56,7 @@ def left_alone(path: Path) -> str:
 
 def require_whole(path: Path) -> None:
     """Raise ``InputError`` unless ``path`` is a complete NetCDF file."""
-    with _netcdf:
+    with NETCDF_LOCK:
         open_netcdf(path).close()
 
 
@@ -80,6 +78,6 @@ def _date_update(path: Path) -> float | None:
     """When the GDAC last changed a profile file, by the file's own account."""
     if not is_whole(path):
         return None
-    with _netcdf, open_netcdf(path) as dataset:
+    with NETCDF_LOCK, open_netcdf(path) as dataset:
         stamp = dataset.variables.get("DATE_UPDATE")
         return None if stamp is None else seconds_since_1970(stamp[:].tobytes().decode(errors="replace")) or None
