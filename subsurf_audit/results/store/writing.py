@@ -29,7 +29,7 @@ def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool, 
 
 def write_label_table(labels: Labels, file: Path, *, simulated: bool) -> None:
     """Write the labels alone, with a digest of their values by which an edit shows."""
-    digest = hashlib.sha256(labels.values[np.isfinite(labels.values)]).hexdigest()
+    digest = hashlib.sha256(labels.values[np.isfinite(labels.values)].data).hexdigest()
     write_table((labels.rows(block) for block in labels.blocks()), file, simulated=simulated, labels=digest)
 
 
@@ -41,7 +41,7 @@ def is_label_table(file: Path) -> bool:
         digest = hashlib.sha256(pq.read_table(file, columns=["label"])["label"].to_numpy()).hexdigest()
     except (OSError, pa.ArrowException, KeyError, ValueError):
         return False
-    return schema.names[-1] == "file" and mark.get("labels", digest) == digest
+    return bool(schema.names[-1] == "file" and mark.get("labels", digest) == digest)
 
 
 def write_store(
