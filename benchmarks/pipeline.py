@@ -20,8 +20,9 @@ from subsurf_audit.simulate import bathymetry, write_grid
 from subsurf_audit.training import Nodes, TrainingData, open_data, prepare
 from subsurf_audit.training.harmonising import Daily
 from subsurf_audit.training.nodes import length
-from subsurf_audit.training.raw import INPUTS, TARGET
+from subsurf_audit.training.raw import TARGET
 from subsurf_contracts.loading import load_study, parse_study
+from subsurf_contracts.quantities import INPUTS
 from subsurf_pipeline.nn.devices import CPU, has_bfloat16
 from subsurf_pipeline.nn.inference import batches, forward_of
 from subsurf_pipeline.statistics import fit_statistics

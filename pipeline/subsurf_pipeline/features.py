@@ -9,12 +9,12 @@ import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from subsurf_audit.common.arrays import BoolArray, Float32Array, IntArray
-from subsurf_audit.harness.requirement import listed
+from subsurf_audit.common.wording import listed
 from subsurf_audit.training import Window
 from subsurf_audit.training.nodes import each_day, with_lead, within
-from subsurf_audit.training.raw import INPUTS
 from subsurf_contracts.base import Days
 from subsurf_contracts.pipeline import HISTORY_DAYS
+from subsurf_contracts.quantities import INPUTS
 from subsurf_contracts.study import Study
 from subsurf_pipeline.climatology import basis, day_of_year
 from subsurf_pipeline.derived import derive, derived_names

@@ -17,8 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
+    from subsurf_audit.common.wording import counted
     from subsurf_audit.quoting import check_claims
-    from subsurf_audit.results.wording import counted
 
     if arguments.list or arguments.list_all:
         return _list(arguments.run, every=arguments.list_all)

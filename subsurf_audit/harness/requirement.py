@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
 
-from subsurf_audit.common.wording import listed as listed
 from subsurf_audit.common.wording import sentence
 from subsurf_audit.results.model import Evidence, Gate, Outcome
 from subsurf_contracts.errors import ContractError, InputError

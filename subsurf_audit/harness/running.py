@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from subsurf_audit.common.links import require_no_link
+from subsurf_audit.common.wording import counted
 from subsurf_audit.harness.inputs import Inputs, require_not_input
 from subsurf_audit.results import folder, ledger
 from subsurf_audit.results.file import write_results
 from subsurf_audit.results.lock import Lock, declared_digest, require_lock_replaceable
 from subsurf_audit.results.model import History, Results
-from subsurf_audit.results.wording import counted, withheld_lines
+from subsurf_audit.results.wording import withheld_lines
 from subsurf_audit.scheduler import use_scheduler
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study

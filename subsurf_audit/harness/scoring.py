@@ -59,6 +59,8 @@ def _earned_contrasts(
     audit: Audit, matched: Matched, candidate: str, family: dict[str, tuple[str, ...]]
 ) -> tuple[dict[str, Contrast], dict[str, Doubts]]:
     """The contrasts of ``candidate`` without the wins that are in doubt, and the doubts."""
+    if not family:
+        return {}, {}
     labels, scored, statistics = audit.labels(), matched.scored, audit.study.statistics
     contrasts, gaps = matched.contrasts(candidate, family, statistics), {}
     lacking = matched.shared() & ~matched.shared(candidate) & scored

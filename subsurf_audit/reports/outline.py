@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from subsurf_audit.common.wording import counted
 from subsurf_audit.reports.tables import tables
 from subsurf_audit.reports.tables.table import Table
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
-from subsurf_audit.results.wording import counted
 
 
 class Section(NamedTuple):

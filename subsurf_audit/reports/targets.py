@@ -44,15 +44,16 @@ def target_files(paths: Paths) -> list[Path]:
     return [target.file for target in parse_targets(paths)]
 
 
-def check_targets(paths: Paths, run: Path = Path("run")) -> None:
+def check_targets(paths: Paths, run: Path) -> None:
     """Raise ``InputError`` for an unknown suffix, or a file that cannot or must not be written from the folder ``run``.
 
     Nothing is created. Which of a pattern's files are due is not known until there are results.
     """
+    recorded = recorded_reports(run)
     for file, _, _, by_pattern in parse_targets(paths):
         try:
             if not by_pattern:
-                require_replaceable(file, recorded_reports(run))
+                require_replaceable(file, recorded)
             real = Path(os.path.realpath(file))
             if real.exists() and not real.is_file():
                 raise InputError(f"{file} is a folder or a device, and a report needs a file. Choose another name.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from subsurf_audit.common.wording import counted as counted
+from subsurf_audit.common.wording import counted
 from subsurf_audit.results.model import GATES, LabelCounts, Outcome, Reading, Results
 from subsurf_audit.results.scores import ClaimOutcome, Finding, headline_name
 

@@ -12,11 +12,12 @@ from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.labels import Labels
 from subsurf_audit.training.harmonising import Daily
 from subsurf_audit.training.nodes import Nodes, checked_days, each_day, length, pieces, with_lead
-from subsurf_audit.training.raw import INPUTS, TARGET
+from subsurf_audit.training.raw import TARGET
 from subsurf_audit.training.store import Store
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.loading import StudyLike, load_study
+from subsurf_contracts.quantities import INPUTS
 from subsurf_contracts.study import Study
 
 What = Literal["surface", "target", "labels"]

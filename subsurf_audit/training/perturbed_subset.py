@@ -13,11 +13,12 @@ from subsurf_audit.labels import Labels
 from subsurf_audit.training.data import TrainingData
 from subsurf_audit.training.harmonising import Daily, harmonise
 from subsurf_audit.training.nodes import Nodes, each_day, length, with_lead
-from subsurf_audit.training.raw import INPUTS, TARGET, Raw, open_origin, read_raw
+from subsurf_audit.training.raw import TARGET, Raw, open_origin, read_raw
 from subsurf_audit.training.store import Store
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.pipeline import HISTORY_DAYS
+from subsurf_contracts.quantities import INPUTS
 from subsurf_contracts.study import Study
 
 NO_DAY = Days(date.min, date.min)

@@ -11,13 +11,14 @@ from zarr.storage import MemoryStore
 
 from subsurf_audit.scheduler import use_scheduler
 from subsurf_audit.training.nodes import checked_days, length, with_lead
-from subsurf_audit.training.raw import INPUTS, TARGET
+from subsurf_audit.training.raw import TARGET
 from subsurf_audit.training.store import Store
 from subsurf_audit.training.year_stores import restore_files
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
 from subsurf_contracts.pipeline import HISTORY_DAYS
+from subsurf_contracts.quantities import INPUTS
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,7 @@ from subsurf_audit.training.nodes import Nodes, each_day, within
 from subsurf_contracts import units
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError
-from subsurf_contracts.quantities import INPUTS as INPUTS
-from subsurf_contracts.quantities import TEMPERATURE, Quantity
+from subsurf_contracts.quantities import INPUTS, TEMPERATURE, Quantity
 from subsurf_contracts.sources import Source, TemperatureSource
 from subsurf_contracts.study import Study
 

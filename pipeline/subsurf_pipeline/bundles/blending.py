@@ -10,10 +10,10 @@ import xarray as xr
 from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.common.links import require_no_link
 from subsurf_audit.common.progress import track
+from subsurf_audit.common.wording import listed
 from subsurf_audit.grids import grid_from_array, sample
 from subsurf_audit.harness.gates.isolation import window_clashes
 from subsurf_audit.harness.gates.physics import require_possible
-from subsurf_audit.harness.requirement import listed
 from subsurf_audit.labels import Labels
 from subsurf_audit.results.ledger import record_look
 from subsurf_audit.scoring.metrics import depth_errors

@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from subsurf_audit.harness.requirement import Failure, Fault, Requirements, listed
+from subsurf_audit.common.wording import listed
+from subsurf_audit.harness.requirement import Failure, Fault, Requirements
 from subsurf_contracts.errors import ContractError
 from subsurf_contracts.paths import shown
 from subsurf_pipeline.gates import predicting
@@ -52,8 +53,8 @@ def _rivals(audit: Any, name: str) -> str:
 def _receipted(audit: Any, name: str) -> dict[str, Receipt | None]:
     """Each of a product's files, with the latest receipt for its present content."""
     latest = {receipt.digest: receipt for receipt in receipts.read(audit.study, Receipt)}
-    files = [shown(audit.study, file) for file in audit.inputs.files[f"products.{name}"]]
-    return {file: latest.get(audit.inputs.digests()[file]) for file in files}
+    files = audit.inputs.files[f"products.{name}"]
+    return {shown(audit.study, file): latest.get(audit.inputs.by_path[file]) for file in files}
 
 
 def _all_receipted(audit: Any, found: dict[str, Receipt | None]) -> dict[str, Receipt]:

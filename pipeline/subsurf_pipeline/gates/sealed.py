@@ -5,15 +5,8 @@ from datetime import date
 from functools import partial
 from typing import Any
 
-from subsurf_audit.harness.requirement import (
-    Failure,
-    Fault,
-    Requirement,
-    Requirements,
-    Subjects,
-    listed,
-    when,
-)
+from subsurf_audit.common.wording import listed
+from subsurf_audit.harness.requirement import Failure, Fault, Requirement, Requirements, Subjects, when
 from subsurf_audit.harness.stage import stage
 from subsurf_audit.results.lock import Lock
 from subsurf_contracts.errors import ContractError, InputError

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from subsurf_audit.common.links import require_no_link, require_no_link_inside
-from subsurf_audit.harness.requirement import listed
+from subsurf_audit.common.wording import listed
 from subsurf_audit.results.file import written_by_a_run
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.study import Study

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 
-from subsurf_audit.harness.requirement import listed
+from subsurf_audit.common.wording import listed
 from subsurf_audit.results.model import Outcome
 from subsurf_audit.results.scores import Record
 from subsurf_contracts.base import Days, flatten

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from subsurf_audit.harness.requirement import Failure, listed
+from subsurf_audit.common.wording import listed
+from subsurf_audit.harness.requirement import Failure
 from subsurf_contracts.pipeline import Member
 from subsurf_contracts.study import Study
 from subsurf_manifests import digest_json

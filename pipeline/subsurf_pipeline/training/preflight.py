@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from subsurf_audit.common.wording import listed
 from subsurf_audit.harness.gates.isolation import window_clashes
 from subsurf_audit.harness.gates.physics import require_possible, stated_kinds
-from subsurf_audit.harness.requirement import Failure, listed
+from subsurf_audit.harness.requirement import Failure
 from subsurf_audit.harness.stage import stage
 from subsurf_audit.training import TrainingData
 from subsurf_audit.training.nodes import length, with_lead

@@ -2,10 +2,11 @@
 
 import math
 
+from subsurf_audit.common.wording import listed
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.gates.provenance import headline, tolerance
 from subsurf_audit.harness.gates.support import each_row_set
-from subsurf_audit.harness.requirement import Failure, Fault, Requirements, listed, when
+from subsurf_audit.harness.requirement import Failure, Fault, Requirements, when
 from subsurf_audit.results.scores import headline_name
 from subsurf_audit.results.store.reading import connect
 from subsurf_contracts.protocol import depth_key

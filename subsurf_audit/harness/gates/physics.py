@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from subsurf_audit.common.wording import listed
 from subsurf_audit.harness.audit import Audit
-from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product, listed
+from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product
 from subsurf_audit.labels import Labels
 from subsurf_audit.products.reading import show_files
 from subsurf_audit.products.resemblance import are_the_labels, unlike_the_labels

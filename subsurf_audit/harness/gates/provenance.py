@@ -2,8 +2,9 @@
 
 from decimal import Decimal
 
+from subsurf_audit.common.wording import listed
 from subsurf_audit.harness.audit import Audit
-from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product, listed, when
+from subsurf_audit.harness.requirement import Failure, Fault, Requirements, each_product, when
 from subsurf_audit.matchup_tables import is_table
 from subsurf_audit.results.lock import Lock, lock_file
 from subsurf_contracts.errors import ContractError, InputError

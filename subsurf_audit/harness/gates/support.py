@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from datetime import date
 
+from subsurf_audit.common.wording import listed
 from subsurf_audit.harness.audit import Audit
-from subsurf_audit.harness.requirement import Failure, Fault, Requirements, listed
+from subsurf_audit.harness.requirement import Failure, Fault, Requirements
 from subsurf_audit.labels import Labels
 from subsurf_audit.results.store.reading import connect
 from subsurf_contracts.base import Days

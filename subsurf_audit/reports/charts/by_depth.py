@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from subsurf_audit.common.wording import counted
 from subsurf_audit.reports.charts.canvas import COLOURS, COLUMN, LINE, PAGE, THEME, NoFigure, new_figure, wrapped
 from subsurf_audit.results import wording
 from subsurf_audit.results.model import Results
@@ -20,7 +21,7 @@ def draw(results: Results, _folder: Path, *, statistics: Sequence[str]) -> Figur
     names = sorted(scores, key=lambda name: name != results.candidate)
     labels = [wrapped(wording.product_label(results, name), 2.2) for name in names[: len(COLOURS)]]
     if others := names[len(COLOURS) :]:
-        labels.append(wording.counted(len(others), "other"))
+        labels.append(counted(len(others), "other"))
     rows = "the rows that all products share" if results.ladder else "all of each product's own rows"
     caption = f"Errors against the floats, on {rows}. Depth is on a square-root scale."
     if unscored := [key for key in results.protocol.depths if key not in results.protocol.scored_depths]:

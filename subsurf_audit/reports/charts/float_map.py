@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
 
+from subsurf_audit.common.wording import counted
 from subsurf_audit.reports.charts.canvas import COLOURS, PAGE, THEME, NoFigure, new_figure
 from subsurf_audit.results.file import LAND, STORE
 from subsurf_audit.results.model import Results
-from subsurf_audit.results.wording import counted
 from subsurf_contracts.protocol import Region
 
 MOST_DOTS = 20_000

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
+from subsurf_audit.common.wording import counted
 from subsurf_audit.results.scores import Finding
-from subsurf_audit.results.wording import counted
 from subsurf_audit.scoring.diagnosis.evidence import RESOLVED, Evidence
 from subsurf_audit.scoring.diagnosis.ocean_features import is_ocean_feature
 from subsurf_audit.scoring.diagnosis.significance import CHANCE, MIN_GROUPS, mean

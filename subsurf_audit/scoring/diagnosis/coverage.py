@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.wording import counted
 from subsurf_audit.results.scores import Finding, headline_name
-from subsurf_audit.results.wording import counted
 from subsurf_audit.scoring.diagnosis.evidence import RESOLVED, Evidence
 from subsurf_audit.scoring.diagnosis.significance import Estimate, mean, ratio
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
+from subsurf_audit.common.wording import counted
 from subsurf_audit.labels import Levels
 from subsurf_audit.results.scores import Finding, headline_name
-from subsurf_audit.results.wording import counted
 from subsurf_audit.scoring.diagnosis.evidence import RESOLVED, Evidence, evenly_spaced
 from subsurf_audit.scoring.diagnosis.mistakes import explain
 from subsurf_audit.scoring.diagnosis.significance import where_finite

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.wording import counted
 from subsurf_audit.results.scores import Finding
-from subsurf_audit.results.wording import counted
 from subsurf_audit.scoring.diagnosis.evidence import Evidence, Field, degrees_east
 from subsurf_audit.scoring.diagnosis.moves import NO_SHIFT, Shift, gain
 from subsurf_audit.scoring.diagnosis.search import MIN_GAIN, TABLE_CAUTION, Alignment, align, coarse_search, least_gain

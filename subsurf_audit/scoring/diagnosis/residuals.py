@@ -3,8 +3,8 @@
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.wording import counted
 from subsurf_audit.results.scores import Finding
-from subsurf_audit.results.wording import counted
 from subsurf_audit.scoring.diagnosis.evidence import RESOLVED, Evidence, Field
 from subsurf_audit.scoring.diagnosis.moves import NO_SHIFT, Shift
 from subsurf_audit.scoring.diagnosis.search import DEGREES, STEPS, CoarseSearch

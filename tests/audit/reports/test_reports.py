@@ -209,7 +209,7 @@ def test_an_unusable_target_stops_a_run_before_the_window_is_spent(audit, runs, 
     (tmp_path / "file").touch()
     (tmp_path / "folder.md").mkdir()
     with pytest.raises(InputError, match=cause):
-        check_targets(tmp_path / name)
+        check_targets(tmp_path / name, tmp_path / "run")
     study = runs("passed").with_suffix(".toml")
     ledger = study.with_suffix(".ledger.jsonl").read_bytes()
     assert audit("run", study, "--out", tmp_path / "run", "--report", tmp_path / name).code == 2
