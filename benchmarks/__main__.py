@@ -11,7 +11,10 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import HEADER
 
-PARTS = ("labels", "sampling", "bounds", "breakdown", "whole_run", "bundles", "commands", "pipeline", "scale")
+PARTS = (
+    *("labels", "sampling", "bounds", "breakdown", "whole_run", "reanalysis", "variants"),
+    *("bundles", "commands", "pipeline", "scale"),
+)
 ON_REQUEST = ("large_product",)  # it needs 27 GB of disk
 
 if unknown := set(sys.argv[1:]) - {*PARTS, *ON_REQUEST}:

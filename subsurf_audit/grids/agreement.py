@@ -8,7 +8,7 @@ import numpy as np
 from subsurf_audit.common.arrays import FloatArray, IntArray
 from subsurf_audit.common.progress import track
 from subsurf_audit.grids.blocks import slabs
-from subsurf_audit.grids.containers import Container
+from subsurf_audit.grids.containers import Variable
 from subsurf_audit.grids.layers import open_part
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.timeline import Timeline
@@ -64,7 +64,7 @@ def check_copies(parts: Sequence[Part], fields: Timeline, pairs: Sequence[tuple[
 
 def _agree(first: Part, at: int, second: Part, again: int) -> bool:
     with open_part(first) as one, open_part(second) as other:
-        dtypes = one.variables[first.variable].dtype, other.variables[second.variable].dtype
+        dtypes = one.dtype, other.dtype
         coarsest = max(float(np.finfo(dtype if dtype.kind == "f" else np.float32).eps) for dtype in dtypes)
         rounding = 0 if first.packing == second.packing else (first.packing.step + second.packing.step) / 2
         levels = np.arange(len(first.depth.nodes) if first.depth else 1)
@@ -77,12 +77,10 @@ def _agree(first: Part, at: int, second: Part, again: int) -> bool:
         )
 
 
-def _field(container: Container, part: Part, step: int, levels: IntArray) -> FloatArray:
+def _field(field: Variable, part: Part, step: int, levels: IntArray) -> FloatArray:
     values = np.empty((len(levels), len(part.lat.nodes), len(part.lon.nodes)))
     stored = part.depth.stored_at[levels] if part.depth else levels
-    for _, layers, side, raw in slabs(
-        container, part, np.array([step]), stored, part.lat.stored_at, part.lon.stored_at
-    ):
+    for _, layers, side, raw in slabs(field, part, np.array([step]), stored, part.lat.stored_at, part.lon.stored_at):
         values[layers, :, side[0] : side[-1] + 1] = part.packing.decode(raw[0])
     return values
 

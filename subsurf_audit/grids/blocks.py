@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from subsurf_audit.common.arrays import IntArray
 from subsurf_audit.common.progress import track
-from subsurf_audit.grids.containers import Container, Variable
+from subsurf_audit.grids.containers import Variable
 from subsurf_audit.grids.parts import Part
 from subsurf_audit.grids.roles import Role
 from subsurf_audit.scheduler import map_tasks
@@ -20,17 +20,19 @@ _BLOCK_VALUES = 1 << 19
 
 
 def gather(
-    container: Container,
+    field: Variable,
     part: Part,
     steps: IntArray,
     levels: IntArray,
     rows: IntArray,
     columns: IntArray,
     *,
-    progress: bool = False,
+    is_only_task: bool,
 ) -> NDArray[Any]:
-    """Raw values (points, levels) at the points ``(steps, rows, columns)``. All indices are as stored."""
-    field = container.variables[part.variable]
+    """Raw values (points, levels) at the points ``(steps, rows, columns)``. All indices are as stored.
+
+    Where this is a job's only task, it takes every core and shows its progress.
+    """
     block = _block_shape(field, part)
     at: dict[Role, IntArray] = {"time": steps, "lat": rows, "lon": columns}
     key = np.zeros(len(steps), dtype=np.int64)
@@ -47,17 +49,16 @@ def gather(
 
     blocks = groups(key)
     jobs = [(layers, points) for layers in groups(levels // block["depth"]) for points in blocks]
-    done = map_tasks(fill, jobs, threads=container.thread_safe and len(jobs) > 1, cluster=False)
-    for _ in track(done, f"Sampling {part.key}", total=len(jobs)) if progress else done:
+    done = map_tasks(fill, jobs, threads=is_only_task and field.thread_safe and len(jobs) > 1, cluster=False)
+    for _ in track(done, f"Sampling {part.key}", total=len(jobs)) if is_only_task else done:
         pass
     return raw
 
 
 def slabs(
-    container: Container, part: Part, steps: IntArray, levels: IntArray, rows: IntArray, columns: IntArray
+    field: Variable, part: Part, steps: IntArray, levels: IntArray, rows: IntArray, columns: IntArray
 ) -> Iterator[tuple[IntArray, IntArray, IntArray, NDArray[Any]]]:
     """Raw (time, depth, lat, lon) values in pieces, each after its positions in ``steps``, ``levels``, ``columns``."""
-    field = container.variables[part.variable]
     block = _block_shape(field, part)
     # A region across the file's seam is read as two boxes, not as the whole globe between them.
     sides = np.split(np.arange(len(columns)), np.flatnonzero(np.abs(np.diff(columns)) > 1) + 1)

@@ -26,6 +26,10 @@ class Variable:
     get_attrs: Callable[[], Mapping[str, Any]]
     chunks: tuple[int, ...] | None = None
     """The smallest box that can be read without waste. ``None`` when any box can."""
+    thread_safe: bool = False
+    """Whether other threads may read it while this one has its file open."""
+    is_deflated: bool = False
+    """Whether it is a compressed NetCDF-4 variable, in chunks large enough to be worth inflating on threads."""
 
     @cached_property
     def attrs(self) -> dict[str, Any]:
@@ -53,6 +57,5 @@ class Container:
     variables: dict[str, Variable]
     get_attrs: Callable[[], Mapping[str, Any]] = dict
     is_netcdf: bool = False
-    thread_safe: bool = False
     groups: tuple[str, ...] = ()
     """The paths of the groups below it."""

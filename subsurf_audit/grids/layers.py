@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subsurf_audit.grids.axes import Axis
-from subsurf_audit.grids.containers import Box, Container, Variable
+from subsurf_audit.grids.containers import Box, Variable
 from subsurf_audit.grids.packing import Packing
 from subsurf_audit.grids.parts import Part
 from subsurf_contracts.errors import InputError
@@ -34,18 +34,22 @@ def with_depth_axis(parts: list[Part]) -> list[Part]:
 
 
 @contextmanager
-def open_part(part: Part) -> Iterator[Container]:
-    """A container that holds ``part.variable`` on ``part.dims``."""
+def open_part(part: Part) -> Iterator[Variable]:
+    """The raw values of the part's field, on ``part.dims``."""
     if not part.layers:
-        with part.stored.opened() as container:
-            yield container
+        with part.stored.values() as field:
+            yield field
         return
     with ExitStack() as files:
-        fields = [files.enter_context(each.stored.opened()).variables[each.variable] for each in part.layers]
+        fields = [files.enter_context(each.stored.values()) for each in part.layers]
         first, values = fields[0], _Layered(part.layers, fields)
         chunks = first.chunks and (1, *first.chunks)
-        field = Variable(("", *first.dims), (len(fields), *first.shape), np.dtype(np.float64), values, dict, chunks)
-        yield Container({part.variable: field})
+        dims, shape, thread_safe = (
+            ("", *first.dims),
+            (len(fields), *first.shape),
+            all(each.thread_safe for each in fields),
+        )
+        yield Variable(dims, shape, np.dtype(np.float64), values, dict, chunks, thread_safe)
 
 
 @dataclass(frozen=True)

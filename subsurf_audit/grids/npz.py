@@ -42,10 +42,11 @@ def _read(path: Path, _state: tuple[int, int, int]) -> Container:
             each.dtype,
             each,
             attrs.copy if each.ndim > 1 else dict,
+            thread_safe=True,
         )
         for name, each in arrays.items()
     }
-    return Container(variables, thread_safe=True)
+    return Container(variables)
 
 
 def _array(archive: NpzFile, name: str) -> NDArray[Any]:

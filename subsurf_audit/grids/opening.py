@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 _LARGE_VALUES = 1 << 24
+_SMALLEST_THREADED_CHUNK = 1 << 14
+"""Bytes. On smaller chunks Python's own time outweighs the faster inflating."""
 
 
 @contextmanager
@@ -78,9 +80,13 @@ def _from_netcdf(variable: Any) -> Variable:
     chunking, shape = variable.chunking(), variable.shape
     dtype = variable.dtype if isinstance(variable.dtype, np.dtype) else np.dtype(object)
     chunks = tuple(chunking) if isinstance(chunking, list) else None
+    is_large = chunks is not None and math.prod(chunks) * dtype.itemsize >= _SMALLEST_THREADED_CHUNK
+    is_deflated = is_large and dtype.kind in "fiu" and variable.filters()["zlib"]
     if chunks and math.prod(shape) > _LARGE_VALUES and not any(variable.filters().values()):
         variable.set_var_chunk_cache(size=0)  # the library then reads only the box asked for, not whole chunks
-    return Variable(variable.dimensions, shape, dtype, variable, lambda: variable.__dict__, chunks)
+    return Variable(
+        variable.dimensions, shape, dtype, variable, lambda: variable.__dict__, chunks, is_deflated=is_deflated
+    )
 
 
 def _from_zarr(path: Path) -> Container:
@@ -117,7 +123,7 @@ def _with_unwritten_missing(variable: Variable, path: Path) -> Variable:
 
 def _from_xarray(dataset: "xr.Dataset") -> Container:
     variables = {str(name): _xarray_variable(variable) for name, variable in dataset.variables.items()}
-    return Container(variables, lambda: dataset.attrs, thread_safe=True)
+    return Container(variables, lambda: dataset.attrs)
 
 
 def _xarray_variable(variable: "xr.Variable") -> Variable:
@@ -137,4 +143,5 @@ def _xarray_variable(variable: "xr.Variable") -> Variable:
         chunks = tuple(variable.encoding.get("chunks") or variable.encoding.get("chunksizes") or ())
     dtype = variable.dtype if isinstance(variable.dtype, np.dtype) else np.dtype(object)
     dims = tuple(map(str, variable.dims))
-    return Variable(dims, variable.shape, dtype, data, lambda: attrs, chunks if len(chunks) == len(dims) else None)
+    known = chunks if len(chunks) == len(dims) else None
+    return Variable(dims, variable.shape, dtype, data, lambda: attrs, known, thread_safe=True)

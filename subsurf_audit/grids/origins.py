@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from subsurf_audit.common.progress import track
-from subsurf_audit.grids.containers import Container
+from subsurf_audit.grids.containers import Container, Variable
 from subsurf_audit.grids.leads import with_leads
-from subsurf_audit.grids.opening import opened
+from subsurf_audit.grids.opening import explained, opened
 from subsurf_audit.grids.roles import choose_field, fields_by_depth
-from subsurf_audit.grids.selecting import Absent, Picks, none_has, picked, picks_for, single_values
+from subsurf_audit.grids.selecting import Absent, Picks, none_has, picked, picks_for, single_values, sliced
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.sources import Source
 
@@ -33,6 +33,8 @@ class StoredField:
     picks: Picks = ()
     metres: float | None = None
     """The depth that its name gives, in a file with a variable for each depth."""
+    deflated: tuple[tuple[str, ...], tuple[int, ...]] | None = None
+    """Its dimensions and shape, if it is a NetCDF-4 variable that can be inflated on threads."""
 
     @property
     def file(self) -> Path | None:
@@ -44,6 +46,24 @@ class StoredField:
         """The selected slice of the variables of its group."""
         with opened(self.origin, self.key, self.group) as container:
             yield picked(container, self.picks)
+
+    @contextmanager
+    def values(self) -> Iterator[Variable]:
+        """The selected slice of the variable itself, for reading its values and not its attributes."""
+        if self.deflated and self.file:
+            from subsurf_audit.formats.netcdf.deflated import open_deflated  # h5py is slow to import
+
+            (dims, shape), name = self.deflated, f"/{self.group}/{self.variable}"
+            with (
+                explained(self.file, self.key),
+                open_deflated(self.file, name, shape) as data,
+            ):
+                if data:
+                    whole = Variable(dims, shape, data.dtype, data, dict, data.chunks, thread_safe=True)
+                    yield sliced(whole, dict(self.picks))
+                    return
+        with self.opened() as container:
+            yield container.variables[self.variable]
 
 
 def stored_fields(
@@ -70,7 +90,10 @@ def stored_fields(
                 except Absent as lacking:
                     absent.append(lacking.choices)
                 else:
-                    results.append(read(picked(marked, picks), StoredField(origin, key, name, group, picks, metres)))
+                    field = container.variables[name]
+                    deflated = (field.dims, field.shape) if field.is_deflated else None
+                    stored = StoredField(origin, key, name, group, picks, metres, deflated)
+                    results.append(read(picked(marked, picks), stored))
     if absent and not results:
         raise InputError(f"{key}: {none_has(absent, select)}.")
     return results

@@ -48,7 +48,7 @@ class _SamplingTask:
     x: Stencil
     z: Stencil
     """(1, depths), or (profiles, depths) on pressure levels."""
-    progress: bool
+    is_only_task: bool
 
 
 def sample(
@@ -116,11 +116,11 @@ def sample(
             y=y.take(rows),
             x=x.take(rows),
             z=z.take(rows) if len(z.inside) > 1 else z,
-            progress=len(batches) == 1,
+            is_only_task=len(batches) == 1,
         )
         for rows in batches
     )
-    done = scheduler.map_tasks(_sample_part, tasks, cluster=bool(grid.files))
+    done = scheduler.map_tasks(_sample_part, tasks, threads=len(batches) > 1, cluster=bool(grid.files))
     for values, rows in zip(track(done, f"Sampling {grid.key}", total=len(batches)), batches, strict=True):
         with np.errstate(over="ignore"):
             for whole, part in zip(fields_of_sample, values, strict=True):
@@ -181,8 +181,8 @@ def _sample_part(task: _SamplingTask) -> FloatArray:
     rows = part.lat.stored_at[np.concatenate([y.lower, y.lower, y.upper, y.upper])]
     columns = part.lon.stored_at[np.concatenate([x.lower, x.upper, x.lower, x.upper])]
     stored = part.depth.stored_at[levels] if part.depth else levels
-    with open_part(part) as container:
-        raw = gather(container, part, np.tile(task.steps, 4), stored, rows, columns, progress=task.progress)
+    with open_part(part) as field:
+        raw = gather(field, part, np.tile(task.steps, 4), stored, rows, columns, is_only_task=task.is_only_task)
     lower, upper = (np.minimum(np.searchsorted(levels, index), len(levels) - 1) for index in (z.lower, z.upper))
     z = z._replace(lower=lower, upper=upper)
     result = np.empty((4, count, z.inside.shape[1]))

@@ -139,7 +139,7 @@ def picked(container: Container, picks: Picks) -> Container:
     if not picks:
         return container
     at = dict(picks)
-    variables = {name: _slice(each, at) for name, each in container.variables.items()}
+    variables = {name: sliced(each, at) for name, each in container.variables.items()}
     measured = {dim for name, each in container.variables.items() if is_lead(name, each) for dim in each.dims}
     # A lead of unknown length must not vanish with its dimension, or the forecast's start would pass for its date.
     if any(is_lead(dim, None) and dim not in measured for dim in at):
@@ -147,7 +147,8 @@ def picked(container: Container, picks: Picks) -> Container:
     return replace(container, variables=variables)
 
 
-def _slice(variable: Variable, at: Mapping[str, int]) -> Variable:
+def sliced(variable: Variable, at: Mapping[str, int]) -> Variable:
+    """The variable at one position along each dimension in ``at``. Nothing is read."""
     kept = [axis for axis, dim in enumerate(variable.dims) if dim not in at]
     if len(kept) == len(variable.dims):
         return variable

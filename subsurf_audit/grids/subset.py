@@ -45,8 +45,8 @@ def read_subset(
         part = parts[timeline.part[fields[own[0]]]]
         stored = part.depth.stored_at[levels] if part.depth else levels
         wanted = timeline.step[fields[own]], stored, part.lat.stored_at[rows], part.lon.stored_at[columns]
-        with open_part(part) as container:
-            for times, layers, side, raw in slabs(container, part, *wanted):
+        with open_part(part) as field:
+            for times, layers, side, raw in slabs(field, part, *wanted):
                 with np.errstate(over="ignore"):
                     values[own[times, None], layers, :, side[0] : side[-1] + 1] = part.packing.decode(raw, np.float32)
     axes = {

@@ -1,0 +1,106 @@
+"""Reads a compressed NetCDF-4 variable on many threads at once.
+
+The netCDF library inflates one chunk at a time in the whole process. Here HDF5 only hands over each chunk's stored
+bytes. libdeflate inflates them outside the lock, and checks them against their checksum.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import deflate
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from subsurf_audit.formats.netcdf import NETCDF_LOCK
+
+_SHUFFLE, _DEFLATE = h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE
+
+
+@dataclass(frozen=True)
+class DeflatedValues:
+    """An open variable, whose raw values are read by a slice or a position for each dimension."""
+
+    dataset: Any
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...]
+    dtype: np.dtype[Any]
+    is_shuffled: bool
+
+    def __getitem__(self, box: tuple[slice | int, ...]) -> NDArray[Any]:
+        chosen = [range(size)[cut] for size, cut in zip(self.shape, box, strict=True)]
+        spans = [each if isinstance(each, range) else range(each, each + 1) for each in chosen]
+        values = np.empty([len(span) for span in spans], self.dtype)
+        for pieces in itertools.product(*map(_pieces, spans, self.chunks)):
+            corner, in_chunk, in_box = zip(*pieces, strict=True)
+            self._copy(corner, in_chunk, values[in_box])
+        return values.reshape([len(each) for each in chosen if isinstance(each, range)])
+
+    def _copy(self, corner: tuple[int, ...], box: tuple[slice, ...], into: NDArray[Any]) -> None:
+        with NETCDF_LOCK:
+            try:
+                skipped_filters, stored = self.dataset.id.read_direct_chunk(corner)
+            except (OSError, RuntimeError):  # as for a chunk that was never written
+                stored = None
+            if stored is None or skipped_filters:
+                in_file = (slice(at + cut.start, at + cut.stop) for at, cut in zip(corner, box, strict=True))
+                into[...] = self.dataset[tuple(in_file)]
+                return
+        width = self.dtype.itemsize
+        inflated = deflate.zlib_decompress(stored, math.prod(self.chunks) * width)
+        if not self.is_shuffled:
+            into[...] = np.frombuffer(inflated, self.dtype).reshape(self.chunks)[box]
+            return
+        # Shuffling stores the first byte of every value, then the second, and so on. Only the box is put together.
+        first_to_last = np.frombuffer(inflated, np.uint8).reshape(width, *self.chunks)[:, *box]
+        joined = into.view(f"<u{width}")
+        joined[...] = first_to_last[-1]
+        for byte in first_to_last[-2::-1]:
+            joined <<= 8
+            joined |= byte
+
+
+@contextmanager
+def open_deflated(path: Path, name: str, shape: tuple[int, ...]) -> Iterator[DeflatedValues | None]:
+    """The variable at ``name``, which the netCDF library gives ``shape``. It is ``None`` where only that can read it.
+
+    That is so with any filter but shuffle and deflate, and where the library pads a variable to an unlimited dimension.
+    """
+    with NETCDF_LOCK:  # h5py and netCDF4 may share one copy of HDF5
+        try:
+            file = h5py.File(path, "r", rdcc_nbytes=0)
+        except OSError:
+            file = None
+    if file is None:
+        yield None
+        return
+    try:
+        with NETCDF_LOCK:
+            values = _values(file.get(name), shape)
+        yield values
+    finally:
+        with NETCDF_LOCK:
+            file.close()
+
+
+def _values(dataset: Any, shape: tuple[int, ...]) -> DeflatedValues | None:
+    if not isinstance(dataset, h5py.Dataset) or dataset.shape != shape:
+        return None
+    layout = dataset.id.get_create_plist()
+    filters = [layout.get_filter(number)[0] for number in range(layout.get_nfilters())]
+    layout.close()
+    if filters not in ([_DEFLATE], [_SHUFFLE, _DEFLATE]):
+        return None
+    return DeflatedValues(dataset, shape, dataset.chunks, dataset.dtype, _SHUFFLE in filters)
+
+
+def _pieces(span: range, chunk: int) -> Iterator[tuple[int, slice, slice]]:
+    """For each chunk that ``span`` meets: where it starts, and what the two share, as a slice of each."""
+    for corner in range(span.start - span.start % chunk, span.stop, chunk):
+        start, stop = max(span.start, corner), min(span.stop, corner + chunk)
+        yield corner, slice(start - corner, stop - corner), slice(start - span.start, stop - span.start)

@@ -1,0 +1,107 @@
+"""Compressed NetCDF-4 files are inflated outside the netCDF library, and must give exactly what it would."""
+
+import h5py
+import netCDF4
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from support.grids import field, opened, profiles, reference, sampled, stored
+
+from subsurf_audit.formats.netcdf.deflated import DeflatedValues
+from subsurf_contracts.errors import InputError
+from subsurf_contracts.protocol import Region
+
+FIELD = field()
+AT = profiles(FIELD)
+EXPECTED = reference(FIELD, **AT)
+EVERYWHERE = Region(south=0, north=20, west=-10, east=10)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def small_chunks_count():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("subsurf_audit.grids.opening._SMALLEST_THREADED_CHUNK", 1)
+        yield
+
+
+@pytest.fixture
+def inflated(monkeypatch):
+    """The boxes that were read without the netCDF library."""
+    boxes, read = [], DeflatedValues.__getitem__
+    monkeypatch.setattr(DeflatedValues, "__getitem__", lambda self, box: boxes.append(box) or read(self, box))
+    return boxes
+
+
+def with_axes(path, **options):
+    """A file with the axes of FIELD, and a variable ``temp`` that has no values yet."""
+    stored(FIELD.to_dataset().drop_vars("temp"), path, unlimited_dims=["time"])
+    file = netCDF4.Dataset(path, "a")
+    file.createVariable("temp", options.pop("dtype", "f4"), FIELD.dims, **{"zlib": True} | options).units = "degC"
+    return file
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    dtype=st.sampled_from(["i1", "u2", "i2", "i4", "f4", "f8"]),
+    is_big_endian=st.booleans(),
+    shuffle=st.booleans(),
+    chunks=st.tuples(*(st.integers(1, size) for size in FIELD.shape)),
+)
+def test_every_type_and_chunking_reads_as_the_library_reads_it(tmp_path_factory, dtype, is_big_endian, shuffle, chunks):
+    path, order = tmp_path_factory.mktemp("deflated") / "f.nc", {"endian": "big" if is_big_endian else "little"}
+    dtype = np.dtype(dtype).newbyteorder(">" if is_big_endian else "<")
+    with with_axes(path, dtype=dtype, shuffle=shuffle, chunksizes=chunks, **order) as file:
+        file["temp"].scale_factor = 0.25 if dtype.itemsize == 1 else 0.001
+        file["temp"][:] = FIELD.values
+    by_library, grid = xr.load_dataarray(path), opened(path)
+    assert grid.parts[0].stored.deflated
+    assert_allclose(grid.read(None, EVERYWHERE), by_library, rtol=1e-6)
+    assert_allclose(sampled(path, at=AT), reference(by_library, **AT), rtol=1e-6)
+
+
+def test_a_file_a_day_and_one_member_are_inflated_here(tmp_path, inflated):
+    members = xr.concat([FIELD + 9, FIELD], xr.DataArray([1, 2], dims="member")).transpose("time", "member", ...)
+    packed = {"encoding": {"temp": {"zlib": True}}}
+    files = [stored(members.isel(time=[day]), tmp_path / f"{day}.nc", **packed) for day in range(6)]
+    assert_allclose(sampled(*files, at=AT, select={"member": 2}), EXPECTED)
+    assert len(inflated) == 6
+
+
+@pytest.mark.parametrize("written", [[0, 1, 2], [0, 1, 5]])
+def test_days_that_were_never_written_are_missing(tmp_path, written):
+    with with_axes(tmp_path / "f.nc", chunksizes=(1, 5, 4, 4)) as file:
+        for day in written:
+            file["temp"][day] = FIELD.values[day]
+    is_written = np.isin(AT["time"].astype("M8[D]"), FIELD.time.values[written].astype("M8[D]"))
+    assert_allclose(sampled(tmp_path / "f.nc", at=AT), np.where(is_written[:, None], EXPECTED, np.nan), rtol=1e-6)
+
+
+def test_another_filter_is_left_to_the_library(tmp_path, inflated):
+    with with_axes(tmp_path / "f.nc", fletcher32=True) as file:
+        file["temp"][:] = FIELD.values
+    assert_allclose(sampled(tmp_path / "f.nc", at=AT), EXPECTED, rtol=1e-6)
+    assert not inflated
+
+
+def test_a_chunk_that_was_stored_without_its_filters_is_read_as_it_is(tmp_path):
+    with with_axes(tmp_path / "f.nc", chunksizes=(1, 5, 7, 9)) as file:
+        file["temp"][:] = FIELD.values
+    with h5py.File(tmp_path / "f.nc", "a") as file:
+        file["temp"].id.write_direct_chunk((2, 0, 0, 0), FIELD.values[2].astype("f4").tobytes(), filter_mask=0b11)
+    assert_array_equal(opened(tmp_path / "f.nc").read(None, EVERYWHERE), FIELD.astype("f4"))
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.999])
+def test_a_changed_byte_in_a_chunk_is_an_error_that_names_the_file(tmp_path, share):
+    with with_axes(path := tmp_path / "f.nc", chunksizes=(1, 5, 7, 9)) as file:
+        file["temp"][:] = FIELD.values
+    with h5py.File(path) as file:
+        chunk = file["temp"].id.get_chunk_info(3)
+    content = bytearray(path.read_bytes())
+    content[chunk.byte_offset + int(share * chunk.size)] ^= 0x10
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=r"f\.nc: its values cannot be read .* It is damaged"):
+        sampled(path, at=AT)
