@@ -51,7 +51,7 @@ def write(folder):
                 with netCDF4.Dataset(path, "r+") as copy:
                     copy["time"][0] = stamp
             else:
-                _write_fine(coarse.isel(time=[day]), path, np.random.default_rng(day))
+                _write_fine(coarse.isel(time=[day]).load(), path, np.random.default_rng(day))
     study = tomlkit.loads(file.read_text())
     study["products"]["reanalysis"]["path"] = study["products"]["reanalysis"]["salinity"]["path"] = "fine/*.nc"
     file.write_text(tomlkit.dumps(study))

@@ -29,7 +29,7 @@ def gather(
     *,
     is_only_task: bool,
 ) -> NDArray[Any]:
-    """Raw values (points, levels) at the points ``(steps, rows, columns)``. All indices are as stored.
+    """Raw values (levels, points) at the points ``(steps, rows, columns)``. All indices are as stored.
 
     Where this is a job's only task, it takes every core and shows its progress.
     """
@@ -37,22 +37,34 @@ def gather(
     at: dict[Role, IntArray] = {"time": steps, "lat": rows, "lon": columns}
     key = np.zeros(len(steps), dtype=np.int64)
     for role, size in zip(part.dims, field.shape, strict=True):
-        if role in at:
-            key = key * size + at[role] // block[role]
-    raw = np.empty((len(steps), len(levels)), dtype=field.dtype)
-
-    def fill(job: tuple[IntArray, IntArray]) -> None:
-        layers, points = job
-        t, z, y, x = steps[points], levels[layers], rows[points], columns[points]
-        box, (t, z, y, x) = _read_box(field, part, (t, z, y, x))
-        raw[points[:, None], layers] = box[t[:, None], z, y[:, None], x[:, None]]
-
+        if role in at and block[role] < size:
+            key = key * -(-size // block[role]) + at[role] // block[role]
     blocks = groups(key)
-    jobs = [(layers, points) for layers in groups(levels // block["depth"]) for points in blocks]
+    starts = np.cumsum([0, *map(len, blocks)])
+    in_block_order = np.empty((len(levels), len(steps)), dtype=field.dtype)
+
+    def fill(job: tuple[IntArray, int]) -> None:
+        layers, points = job[0], blocks[job[1]]
+        box, within = _read_box(field, part, (steps[points], levels[layers], rows[points], columns[points]))
+        in_block_order[layers, starts[job[1]] : starts[job[1] + 1]] = _pick(box, *within)
+
+    jobs = [(layers, number) for layers in groups(levels // block["depth"]) for number in range(len(blocks))]
     done = map_tasks(fill, jobs, threads=is_only_task and field.thread_safe and len(jobs) > 1, cluster=False)
     for _ in track(done, f"Sampling {part.key}", total=len(jobs)) if is_only_task else done:
         pass
-    return raw
+    if len(blocks) == 1:
+        return in_block_order
+    places = np.empty(len(steps), dtype=np.int64)
+    places[np.concatenate(blocks)] = np.arange(len(steps))
+    return in_block_order.take(places, axis=1)
+
+
+def _pick(box: NDArray[Any], t: IntArray, z: IntArray, y: IntArray, x: IntArray) -> NDArray[Any]:
+    """The values (z, points). One index is several times faster than four, and worth a copy if most values are used."""
+    if not box.flags.c_contiguous and box.size > len(z) * len(t):
+        return np.asarray(box[t, z[:, None], y, x])
+    _, depth, height, width = box.shape
+    return box.take((t * (depth * height) + y) * width + x + z[:, None] * (height * width))
 
 
 def slabs(
@@ -92,6 +104,7 @@ def _block_shape(field: Variable, part: Part) -> dict[Role, int]:
 
 
 def groups(keys: IntArray) -> list[IntArray]:
-    """The positions of each distinct key, in order of key."""
+    """The positions of each distinct key, in order of key. No key is negative."""
+    keys = keys.astype(np.min_scalar_type(keys.max(initial=0)))  # numpy sorts 16-bit keys in linear time
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)

@@ -185,27 +185,37 @@ def _sample_part(task: _SamplingTask) -> FloatArray:
         raw = gather(field, part, np.tile(task.steps, 4), stored, rows, columns, is_only_task=task.is_only_task)
     lower, upper = (np.minimum(np.searchsorted(levels, index), len(levels) - 1) for index in (z.lower, z.upper))
     z = z._replace(lower=lower, upper=upper)
-    result = np.empty((4, count, z.inside.shape[1]))
+    by_corner, result = raw.reshape(len(levels), 4, count).swapaxes(0, 1), np.empty((4, z.inside.shape[1], count))
     at_once = max(1, _CACHED_VALUES // (4 * len(levels)))
     for start in range(0, count, at_once):
         some = slice(start, start + at_once)
-        corners = part.packing.decode(raw.reshape(4, count, -1)[:, some])
-        result[:, some] = _interpolate(corners, y.weight[some], x.weight[some], z.take(some) if len(lower) > 1 else z)
-    return result
+        corners = part.packing.decode(np.ascontiguousarray(by_corner[..., some]))
+        own = z.take(some) if len(lower) > 1 else z
+        result[..., some] = _interpolate(corners, y.weight[some], x.weight[some], own)
+    return result.swapaxes(1, 2)
 
 
 def _interpolate(corners: NDArray[Any], north: FloatArray, east: FloatArray, z: Stencil) -> FloatArray:
-    """From the (south-west, south-east, north-west, north-east) columns of each profile."""
-    south_side, north_side = _between(corners[::2], corners[1::2], east[:, None])
-    nearest = corners[2 * (north > 0.5) + (east > 0.5), np.arange(len(north))]
-    columns = np.stack(
-        [_between(south_side, north_side, north[:, None]), corners.min(axis=0), corners.max(axis=0), nearest]
+    """From (south-west, south-east, north-west, north-east), by level and profile, to the same by depth and profile.
+
+    Profiles come last because numpy is fastest along the last axis, and they are the many.
+    """
+    columns = np.empty(corners.shape)
+    south_side, north_side = _between(corners[::2], corners[1::2], east)
+    columns[0] = _between(south_side, north_side, north)
+    corners.min(axis=0, out=columns[1])
+    corners.max(axis=0, out=columns[2])
+    levels, profiles = corners.shape[1:]
+    nearest = (2 * (north > 0.5) + (east > 0.5)) * levels * profiles
+    columns[3] = corners.take(nearest + np.arange(levels * profiles).reshape(levels, profiles))
+    above, below = (
+        columns[:, index[0]] if len(index) == 1 else columns[:, index.T, np.arange(profiles)]
+        for index in (z.lower, z.upper)
     )
-    profile = slice(None) if len(z.lower) == 1 else np.arange(len(north))[:, None]
-    above, below = (columns[:, profile, index[0] if len(index) == 1 else index] for index in (z.lower, z.upper))
-    value, nearest = _between(above[::3], below[::3], z.weight)
-    low, high = np.minimum(above[1], below[1]), np.maximum(above[2], below[2])
-    return np.where(z.inside, np.stack([value, low, high, nearest]), np.nan)
+    above[::3] = _between(above[::3], below[::3], z.weight.T)
+    np.minimum(above[1], below[1], out=above[1])
+    np.maximum(above[2], below[2], out=above[2])
+    return above if z.inside.all() else np.where(z.inside.T, above, np.nan)
 
 
 def _between(first: FloatArray, second: FloatArray, weight: FloatArray) -> FloatArray:

@@ -43,7 +43,8 @@ def read_shifted(
     lon = np.concatenate([_shifted_degrees(evidence.lon, field.lon, shift.flip_lon, shift.east) for shift in shifts])
     time = np.concatenate([_shifted_time(evidence.time, field, shift.later) for shift in shifts])
     values = field.read(lat, lon, time, evidence.depths[levels])
-    return dict(zip(shifts, np.split(values, len(shifts)), strict=True))
+    # They are summed by level many times over, which is fastest when each level's values lie together.
+    return dict(zip(shifts, map(np.asfortranarray, np.split(values, len(shifts))), strict=True))
 
 
 def gain(before: FloatArray, after: FloatArray, groups: IntArray) -> Estimate:
