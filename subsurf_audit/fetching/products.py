@@ -1,9 +1,10 @@
 """The commands that download a study's catalogue products. Their providers want an account, so they are not run."""
 
 from collections.abc import Iterator, Mapping
-from datetime import date, timedelta
+from datetime import timedelta
 from pathlib import Path
 
+from subsurf_audit.common.steps import Steps
 from subsurf_audit.fetching.placing import names_a_file, split_at_wildcard
 from subsurf_contracts import catalogue
 from subsurf_contracts.base import Days, StudyTable
@@ -87,16 +88,9 @@ def _days(study: Study, key: str, source: Source) -> Days:
         windows.pop("fit", None)
     margin = _ANALYSIS_MARGIN if source.time == "analysis" else timedelta()
     first, last = min(days.first for days in windows.values()), max(days.last for days in windows.values())
-    return Days(_start_of_history(study, first) if key.startswith("inputs.") else first - margin, last + margin)
-
-
-def _start_of_history(study: Study, day: date) -> date:
-    """The first day of the earliest frame in the sample for ``day``."""
-    earlier = study.training.history - 1
-    if study.training.step == "daily":
-        return day - timedelta(days=earlier)
-    year, month = divmod(day.year * 12 + day.month - 1 - earlier, 12)
-    return date(year, month + 1, 1)
+    if key.startswith("inputs."):
+        return Days(Steps.of(study).step(first, 1 - study.training.history).first, last + margin)
+    return Days(first - margin, last + margin)
 
 
 def _folder(study: Study, source: Source) -> Path:

@@ -1,5 +1,6 @@
 """Data for any training loop, by window and with each read recorded, and probes of what a model does with it."""
 
+from subsurf_audit.common.steps import Steps
 from subsurf_audit.training.data import Read, TrainingData, Window, open_data
 from subsurf_audit.training.harmonising import Daily, fill_gaps
 from subsurf_audit.training.nodes import Nodes
@@ -8,7 +9,6 @@ from subsurf_audit.training.preparing import Prepared, fields_on, prepare
 from subsurf_audit.training.probes import Probes, probe_model
 from subsurf_audit.training.raw import TARGET
 from subsurf_audit.training.regridding import regrid
-from subsurf_audit.training.steps import Steps
 from subsurf_audit.training.store import Store
 
 __all__ = [

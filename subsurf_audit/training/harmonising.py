@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from subsurf_audit.common.arrays import Float32Array
+from subsurf_audit.common.steps import DAILY
 from subsurf_audit.grids import depth_stencil
 from subsurf_audit.physics.teos import to_in_situ
 from subsurf_audit.training.nodes import Nodes
 from subsurf_audit.training.raw import Origin, Raw
 from subsurf_audit.training.regridding import regrid
-from subsurf_audit.training.steps import DAILY
 from subsurf_contracts import units
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError

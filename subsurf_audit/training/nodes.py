@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray
-from subsurf_audit.training.steps import DAILY, Steps
+from subsurf_audit.common.steps import DAILY, Steps
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import Region
@@ -47,7 +47,7 @@ class Nodes:
             lon,
             np.array(study.depths, dtype=float),
             step,
-            Steps(study.training.step == "monthly"),
+            Steps.of(study),
         )
 
     @property

@@ -10,12 +10,12 @@ import pandas as pd
 from scipy import ndimage
 
 from subsurf_audit.common.arrays import Float32Array
+from subsurf_audit.common.steps import DAILY
 from subsurf_audit.labels import FloatSplit, Labels
 from subsurf_audit.training.data import TrainingData
 from subsurf_audit.training.harmonising import Daily, harmonise
 from subsurf_audit.training.nodes import Nodes
-from subsurf_audit.training.raw import TARGET, Raw, open_origin, read_raw
-from subsurf_audit.training.steps import DAILY
+from subsurf_audit.training.raw import TARGET, Raw
 from subsurf_audit.training.store import Store
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
@@ -146,17 +146,16 @@ class PerturbedSubset:
 
     def _covering(self, name: str, days: Days) -> Raw | None:
         """Read once for all experiments, with enough days around the fit window to serve most of their requests."""
-        for raw in self._raw.setdefault(name, []):
-            if raw.days.first <= days.first and days.last <= raw.days.last:
-                return raw
+        for held in self._raw.setdefault(name, []):
+            if held.days.first <= days.first and days.last <= held.days.last:
+                return held
         origin, fit = self.store.origins[name], self.study.windows["fit"]
         steps, history = self.nodes.steps, self.study.training.history
         later = steps.with_lead(Days(fit.first, fit.last + timedelta(2 * _OTHER_DAYS)), 0)
         usual = steps.with_lead(later, history + steps.in_days(origin.max_gap_days))
         span = usual if usual.first <= days.first and days.last <= usual.last else days
-        if not (files := self.store.file_index(name).serving(span)):
+        if (raw := self.store.raw(name, span, self.nodes)) is None:
             return None
-        raw = read_raw(origin, open_origin(origin, files), span, self.nodes)
         if origin.source.time == "daily" and origin.max_gap_days:
             # A gap filled from the wrong side shows only where there is a gap, so some are made.
             holed = np.isin(raw.stamps.astype("datetime64[D]"), np.array([*fit, self.day], dtype="datetime64[D]"))

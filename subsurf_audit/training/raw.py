@@ -9,13 +9,13 @@ from typing import get_args
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, Float32Array, FloatArray, TimeArray
+from subsurf_audit.common.steps import DAILY
 from subsurf_audit.formats.cf_time import DAY
 from subsurf_audit.grids import Grid, depth_stencil, open_grid
 from subsurf_audit.grids.stencils import vertical_holes
 from subsurf_audit.products.conversion import salinity_unit
 from subsurf_audit.products.kinds import stated_kinds
 from subsurf_audit.training.nodes import Nodes
-from subsurf_audit.training.steps import DAILY
 from subsurf_contracts import units
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError

@@ -17,16 +17,16 @@ from subsurf_audit import scheduler
 from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.common.links import require_no_link, require_no_link_inside
 from subsurf_audit.common.progress import track
+from subsurf_audit.common.steps import MONTHLY
 from subsurf_audit.grids import Grid
 from subsurf_audit.harness.gates.physics import require_possible
 from subsurf_audit.labels import Labels, build_labels
 from subsurf_audit.results.file import written_by_a_run
 from subsurf_audit.training.bathymetry import seabed_on_nodes
-from subsurf_audit.training.file_index import FileIndex
+from subsurf_audit.training.file_index import UNUSABLE, FileIndex
 from subsurf_audit.training.harmonising import Daily, harmonise
 from subsurf_audit.training.nodes import Nodes
 from subsurf_audit.training.raw import BACKGROUND, TARGET, Origin, Raw, open_origin, origins, read_raw, values_a_day
-from subsurf_audit.training.steps import MONTHLY
 from subsurf_audit.training.year_stores import VALUES_VERSION, Damaged, Marks, YearStore, as_mark, year_stores
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError, file_errors
@@ -86,8 +86,12 @@ class Store:
     """A study's sources on its nodes. A source's files are not looked for until it is asked for."""
 
     def __init__(self, study: Study, *, skip_unreadable: bool = False) -> None:
-        """With ``skip_unreadable``, a file that cannot be opened counts as missing, and its index says why."""
+        """With ``skip_unreadable``, a file that cannot be opened counts as missing, and its index says why.
+
+        So does one that opens and cannot be used, unless it serves the days that are set in ``needed``.
+        """
         self._skip_unreadable = skip_unreadable
+        self.needed: Days | None = None
         self.study, self.nodes, self.origins = study, Nodes.of(study), origins(study)
         for name, days in study.windows.declared().items():
             if self.nodes.steps.with_lead(days, 0) != days:
@@ -160,9 +164,55 @@ class Store:
             )
         return self._file_indexes[name]
 
-    @file_errors()
+    def raw(self, name: str, days: Days, nodes: Nodes) -> Raw | None:
+        """A source's fields around some nodes, as the provider gridded them; ``None`` if no file has those days."""
+
+        def read() -> Raw | None:
+            files, origin = self.file_index(name).serving(days), self.origins[name]
+            return read_raw(origin, open_origin(origin, files), days, nodes) if files else None
+
+        return self._despite_faulty_files(read, {name: days})
+
     def update(self, wanted: dict[str, Days]) -> dict[str, int]:
         """Harmonise those of each source's days that are absent, stale or damaged, and count them."""
+        return self._despite_faulty_files(lambda: self._update(wanted), wanted)
+
+    def file_digests(self, name: str, days: Days) -> dict[Path, str]:
+        """The SHA-256 of each file that an input's ``days`` draw on. Their stored fields are made to be those files'.
+
+        A file's size and time do not show every edit. So each day's digests are remembered, and a stored day whose
+        digests are not known is harmonised again for comparison.
+        """
+        return self._despite_faulty_files(lambda: self._file_digests(name, days), {name: days})
+
+    def _despite_faulty_files(self, work: Callable[[], Stored], reads: dict[str, Days]) -> Stored:
+        while True:
+            try:
+                with file_errors():
+                    return work()
+            except UNUSABLE:
+                if not self._skip_unreadable or not any(self._passed_over(*each) for each in reads.items()):
+                    raise
+
+    def _passed_over(self, name: str, days: Days) -> bool:
+        """Try each file that these days draw on and that is not needed, beside one that is. Whether any failed."""
+        index, days, faults = self.file_index(name), self._with_gap(name, days), {}
+        needed, files = index.serving(self.needed) if self.needed else [], index.serving(days)
+        for file in files:
+            if file not in needed:
+                own = index.days_of(file, days)
+                together = list(dict.fromkeys([(needed or files)[-1], *index.serving(own)]))
+                try:
+                    _harmonised(name, {name: (self.origins[name], together)}, own, self.nodes)
+                except UNUSABLE as error:
+                    faults[file] = error
+        if not needed and len(faults) == len(files):  # the source is wrong, and not some of its files
+            return False
+        for file, fault in faults.items():
+            index.pass_over(file, fault)
+        return bool(faults)
+
+    def _update(self, wanted: dict[str, Days]) -> dict[str, int]:
         counts = dict.fromkeys(wanted, 0)
         due = {name: days for name, days in wanted.items() if not self._is_current(name, days)}
         if due:
@@ -179,13 +229,7 @@ class Store:
             self._current.setdefault(name, []).append(days)
         return counts
 
-    @file_errors()
-    def file_digests(self, name: str, days: Days) -> dict[Path, str]:
-        """The SHA-256 of each file that an input's ``days`` draw on. Their stored fields are made to be those files'.
-
-        A file's size and time do not show every edit. So each day's digests are remembered, and a stored day whose
-        digests are not known is harmonised again for comparison.
-        """
+    def _file_digests(self, name: str, days: Days) -> dict[Path, str]:
         self.folder.mkdir(parents=True, exist_ok=True)
         index, steps, note = self.file_index(name), self.nodes.steps, self.folder / f".{name}.digests.json"
         digests = digest_paths(index.serving(self._with_gap(name, days)))
@@ -205,8 +249,8 @@ class Store:
                 require_no_link(note).unlink(missing_ok=True)
                 is_edited = True
         if is_edited:  # its files may now serve other days
-            return self.file_digests(name, days)
-        self.update({name: days})
+            return self._file_digests(name, days)
+        self._update({name: days})
         if due or unsure:
             with FileLock(self.folder / ".preparing"):
                 known |= now

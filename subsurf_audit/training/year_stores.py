@@ -18,10 +18,10 @@ from zarr.codecs import BloscCodec
 from zarr.storage import MemoryStore
 
 from subsurf_audit.common.links import require_no_link, require_no_link_inside
+from subsurf_audit.common.steps import DAILY, Steps
 from subsurf_audit.training.harmonising import Daily
 from subsurf_audit.training.nodes import Nodes
 from subsurf_audit.training.raw import TARGET, Origin
-from subsurf_audit.training.steps import DAILY, Steps
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_manifests import digest_json

@@ -133,12 +133,12 @@ def predict(
     embedded = spatial_member(bundle, member) if embedding else None
     thresholds = bundle.folder / record.HEATWAVES if bundle.record.heatwaves and member is None else None
     extras = HazardFields(model, data, span, hazards, heatwave_depth, thresholds)
+    store.needed = data.steps.with_lead(extras.days, study.training.history - 1)
     used = InputsUsed(store, model.statistics, bundle.record.input_limits, extras.days)
     feeds = deployed.feeds(store, model.statistics)
     vetted = unless_refused([*recent, *judge(OF_THE_INPUTS, used.measured), *judge([OTHER_FEEDS], feeds)])
-    notices = [*(f"{feed}." for feed in feeds.others), *used.notices(span), *unreadable_files(store)]
+    notices = [*(f"{feed}." for feed in feeds.others), *used.notices(span)]
     attrs = conventions.attributes(bundle, member, model.in_bfloat16, simulated=simulated)
-    attrs |= {"inputs_comment": " ".join(notices)} if notices else {}
     spread = (bundle.record.member_spreads or {}).get(member) if member else bundle.record.spread
     last: list[xr.Dataset] = []
     possible: list[Outcome] = []
@@ -161,6 +161,8 @@ def predict(
             last[:] = [fields.isel(time=-1)]
             if embedded:
                 fields = fields.merge(embedding_of(bundle, model, embedded, features))
+            if comment := " ".join([*notices, *unreadable_files(store)]):  # a heatwave's threshold reads more files
+                attrs["inputs_comment"] = comment
             yield conventions.described(fields.assign(used.ages(run))).assign_attrs(attrs)
 
     with written(runs(), path, record.training_folder(study) / "predicting") as partial:
@@ -172,7 +174,8 @@ def predict(
         receipts.add(study, receipt)
     if picture:
         draw_maps(study, conventions.maps_of(last[0]), picture, title=f"{attrs['title']}, {span.last}")
-    return Predicted(path, span, bundle.digest, simulated, (*disclosures(study), *notices), picture)
+    notices = [*disclosures(study), *notices, *unreadable_files(store)]
+    return Predicted(path, span, bundle.digest, simulated, tuple(notices), picture)
 
 
 def _dated(path: Path, days: Days) -> Path:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from subsurf_audit.common.arrays import IntArray, TimeArray
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
+from subsurf_contracts.study import Study
 
 _CALENDAR = Days(date(1700, 1, 1), date(2200, 12, 31))
 _DAY = TypeAdapter(date)
@@ -21,6 +22,11 @@ class Steps:
     """A span stands for every step that it touches."""
 
     monthly: bool = False
+
+    @classmethod
+    def of(cls, study: Study) -> "Steps":
+        """The step that a study trains at."""
+        return cls(study.training.step == "monthly")
 
     @property
     def noun(self) -> str:
