@@ -115,7 +115,7 @@ class Truth(StudyTable):
 
     def can_be_id(self, text: str) -> bool:
         """Whether ``text`` can name one of those units. A float's WMO id is a number, and a cruise's any text."""
-        return bool(self.profiles or re.fullmatch(r"\d{5,8}", text))
+        return bool(self.profiles or re.fullmatch(r"[0-9]{5,8}", text))
 
     def gap_limit(self, depth: float) -> float:
         """The span in metres that a bracket at ``depth`` must stay under; 0 below the deepest rule."""

@@ -13,12 +13,25 @@ from subsurf_contracts.base import AnyCase, StudyTable, Text
 HELD_OUT = ("test", "blend", "stop")
 """Shares are dealt in this order, so that giving a share to ``stop`` or ``blend`` never moves a test float."""
 
+_WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}([,.'’ ])\d{3}\2\d{3})(?:[.,]0+)?")
+_WITH_EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?e\+0?(\d)", re.IGNORECASE)
+
 
 def float_id(value: Any) -> str:
-    """An id as the labels spell it, however it was typed: 2902203, 2902203.0 or "2902203"."""
-    text = (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
-    is_whole = re.fullmatch(r"\d+\.0+|\d\.\d{7,}e\+0\d", text) and float(text).is_integer()  # as numpy saves one
-    return f"{float(text):.0f}" if is_whole else text
+    """An id as the labels spell it, however it was saved: 2902203, 2902203.0, 2,902,203 or 2.902203e+06."""
+    text = " ".join((value.decode(errors="replace") if isinstance(value, bytes) else str(value)).split())
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return re.sub(r"\D", "", whole[1])
+    if _WITH_EXPONENT.fullmatch(text) and not is_rounded_id(text):
+        number = float(text.replace(",", "."))
+        return f"{number:.0f}" if number.is_integer() else text
+    return text
+
+
+def is_rounded_id(text: str) -> bool:
+    """Whether an id has lost its last digits, as 2902203 has in ``2.9022e+06``."""
+    parts = _WITH_EXPONENT.fullmatch(text)
+    return parts is not None and len(parts[2] or "") < int(parts[3])
 
 
 def _ids_or_path(value: Any) -> Any:

@@ -14,6 +14,8 @@ from subsurf_contracts.study import Study
 
 MAX_LIST_BYTES = 1 << 22
 
+_COMMENT = re.compile(r"#(?!N/A\b|[A-Z/0]+[!?])")
+"""A spreadsheet's ``#N/A`` or ``#REF!`` is a lost id, and no comment."""
 _ID_HEADER = re.compile(r"(wmo|float|platform)[ _]?(float)?[ _]?(ids?|numbers?|code|s)?|ids?", re.IGNORECASE)
 _SPLIT_HEADER = re.compile(r"(^|[ _])(split|(sub)?set|fold|window|partition|test|train|held.?out)", re.IGNORECASE)
 _WINDOWS = {
@@ -46,16 +48,16 @@ def _ids_in(file: Path, where: str, truth: Truth, windows: Collection[str]) -> l
         text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{where} is not UTF-8 text. Save the ids as plain text or CSV, in UTF-8.") from error
-    lines = [re.sub(r"[;\t]", ",", line.partition("#")[0]) for line in text.splitlines()]
-    rows = [cells for row in csv.reader(lines, skipinitialspace=True) if any(cells := [each.strip() for each in row])]
-    own_headers = {truth.noun, *(table.resample_by.lower() for table in truth.profiles)}
+    lines = [re.sub(r"[;\t]", ",", line) for line in text.splitlines() if not _COMMENT.match(line.lstrip())]
+    # In a table a comment ends with its cell, so that a title such as "WMO #" hides none of the columns after it.
+    rows = [[_without_comment(cell) for cell in row] for row in _rows(lines)]
     for number, row in enumerate(rows):
-        headers = [index for index, cell in enumerate(row) if _ID_HEADER.fullmatch(cell) or cell.lower() in own_headers]
-        if headers := [index for index in headers if not row[index].lower().startswith("id")] or headers:
+        if (column := _id_column(row, truth)) is not None:
             body = [each + [""] * len(row) for each in rows[number + 1 :]]
-            cells = [each[headers[0]] for each in _of_windows(row, body, windows, where)]
+            cells = [each[column] for each in _of_windows(row, body, windows, where)]
             break
     else:
+        rows = _rows(map(_without_comment, lines))
         rows = rows[1:] if rows[:1] == [["0"]] else rows  # the header that pandas gives a Series without a name
         # The name of a cruise may hold a space, and that of a float cannot.
         words = (word for row in rows for cell in row for word in ([cell] if truth.profiles else cell.split()))
@@ -65,12 +67,35 @@ def _ids_in(file: Path, where: str, truth: Truth, windows: Collection[str]) -> l
     return _checked(ids, where, truth)
 
 
+def _without_comment(text: str) -> str:
+    return _COMMENT.split(text)[0].strip()
+
+
+def _rows(lines: Iterable[str]) -> list[list[str]]:
+    """The cells of each line that has any. Lines are parsed apart, so a stray quote hides none."""
+    rows = ([cell.strip() for cell in next(csv.reader([line], skipinitialspace=True), [])] for line in lines)
+    return [row for row in rows if any(row)]
+
+
+def _id_column(row: list[str], truth: Truth) -> int | None:
+    """Where the ids are, if ``row`` is a header. A bare ``id`` may number the rows, so it comes last."""
+    if not truth.profiles and any(truth.can_be_id(float_id(word)) for word in row[0].split()):
+        return None  # a float's own line, whose comment may say anything
+    own = {truth.noun, *(table.resample_by.lower() for table in truth.profiles)}
+    columns = [index for index, cell in enumerate(row) if _ID_HEADER.fullmatch(cell) or cell.lower() in own]
+    return min(columns, key=lambda index: row[index].lower().startswith("id"), default=None)
+
+
 def _of_windows(header: list[str], rows: list[list[str]], windows: Collection[str], where: str) -> list[list[str]]:
     """A column that says which side each float is on is believed. To pass it over would put all on one side."""
     for index, title in enumerate(header):
         words = {row[index].lower() for row in rows}
         if words and words <= _WINDOWS.keys():
             return [row for row in rows if _WINDOWS[row[index].lower()] in windows]
+        if words == {""} and _SPLIT_HEADER.search(title):
+            raise InputError(
+                f"{where} has an empty column {title!r}. Write fit, stop, blend or test in it, or remove it."
+            )
         if len(words) > 1 and (_SPLIT_HEADER.search(title) or words & _WINDOWS.keys()):
             raise InputError(
                 f"{where} has a column {title!r} that seems to divide the floats, as {listed(sorted(words), most=5)}. "

@@ -179,7 +179,7 @@ def _profiles(table: TableLayout, cells: dict[str, Cells], labels: Labels, withi
             {name: keys.pop(name) for name in DATE_PARTS if name in keys}, table.header.path
         )
     if "wmo" in keys:
-        keys["wmo"] = float_ids(keys["wmo"])
+        keys["wmo"] = float_ids(keys["wmo"], table.header.path)
     if "direction" in keys:
         keys["direction"] = _directions(keys["direction"], table.header.path)
     sites = pd.DataFrame(keys)

@@ -11,18 +11,21 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from subsurf_audit.common.arrays import IntArray
+from subsurf_audit.formats.tables.frames import TableOrigin
+from subsurf_contracts.errors import InputError
+from subsurf_contracts.split import float_id, is_rounded_id
 
 Cells = Any
 """A column: a numpy array, or a pandas categorical of text."""
 
-_GROUPED = re.compile(r"^\d{1,3}([,.'’\s])\d{3}\1\d{3}")
+_PADDING = re.compile(r"^0+(?=[1-9]\d{4,}$)")
 MISSING = ["", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "missing"]
 
 
 def tidy(cells: Any) -> Any:
-    """Arrow cells as trimmed text, null where they spell "missing". Python's ``b'D'`` becomes ``D``."""
+    """Arrow cells as trimmed text with plain spaces, null where they spell "missing". ``b'D'`` becomes ``D``."""
     text = pc.replace_substring_regex(cells.cast(pa.string()), r"^\s*b'(.*)'\s*$", r"\1")
-    text = pc.utf8_trim(text, " \t\0\u00a0\u202f\"'")
+    text = pc.utf8_trim(pc.replace_substring_regex(text, "[\u00a0\u202f]", " "), " \t\0\"'")
     return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
 
 
@@ -31,18 +34,18 @@ def texts(cells: Cells) -> NDArray[np.str_]:
     return np.asarray(cells, dtype=str)
 
 
-def float_ids(cells: Cells) -> NDArray[np.str_]:
-    """Float ids as text, without the ``.0`` or the thousands marks that a column of numbers gives them."""
+def float_ids(cells: Cells, table: TableOrigin | None = None) -> NDArray[np.str_]:
+    """Float ids as the labels spell them. ``table`` is where they were read as text, which can lose digits."""
     codes, distinct = pd.factorize(texts(cells).ravel())
-    bare = pd.Series([_GROUPED.sub(_ungrouped, each) for each in distinct.tolist()], dtype="str")
-    number = pd.to_numeric(bare.str.replace(",", "."), errors="coerce").to_numpy(float)
-    whole = (np.abs(number) < 1e15) & (number == np.round(number))
-    ids = texts(np.where(whole, np.where(whole, number, 0).astype(np.int64).astype(str), distinct).tolist())
+    if rounded := list(filter(is_rounded_id, distinct.tolist())):
+        if table is not None:
+            raise InputError(
+                f"{table}: the float id {rounded[0]!r} has lost its last digits, so floats cannot be told apart. "
+                "Write the ids in full, as 2902203."
+            )
+        distinct = texts([float(each) if each in rounded else each for each in distinct.tolist()])
+    ids = texts([_PADDING.sub("", float_id(each)) for each in distinct.tolist()])
     return ids[codes].reshape(np.shape(cells))
-
-
-def _ungrouped(match: re.Match[str]) -> str:
-    return match[0].replace(match[1], "")
 
 
 def distinct_rows(columns: Sequence[Cells]) -> tuple[IntArray, IntArray]:

@@ -30,7 +30,7 @@ _MEANT_AS_NUMBER = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
-_BRACKETED = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
+_BRACKETED = re.compile(r"(.+?)\s*[(\[\uff08](.*)[)\]\uff09]")  # Chinese and Japanese keyboards give wide brackets
 
 
 class HeaderColumn(NamedTuple):

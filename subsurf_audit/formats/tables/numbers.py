@@ -66,7 +66,7 @@ def _floats(cells: Any) -> FloatArray:
 
 
 def _without_spacing(cells: Any) -> Any:
-    joined = pc.replace_substring_regex(cells, "(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2")
+    joined = pc.replace_substring_regex(cells, "(\\d)[ '’](\\d{3})", r"\1\2")
     return pc.replace_substring(joined, "−", "-")
 
 

@@ -79,7 +79,8 @@ def _grouped(path: Path, found: dict[str, str], cells: dict[str, Cells], fields:
     fields.require(path, cells, present=np.array([]))
     profile, first = distinct_rows([cells[field] for field in _PROFILE_KEY if field in cells])
     read = {field: column[first] for field, column in cells.items() if field not in PER_LEVEL}
-    read |= {field: (float_ids if field == "wmo" else texts)(read[field]) for field in _TEXT if field in read}
+    read |= {field: texts(read[field]) for field in _TEXT if field in read}
+    read["wmo"] = float_ids(read["wmo"], path)
     fields.require(path, cells, present=read["mode"])
     profiles = describe(read, by_level=True, argopy_standard=is_argopy_standard(found))
     return ProfileFile(profiles, *levels_by_profile(profile, cells))

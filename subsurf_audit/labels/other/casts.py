@@ -22,6 +22,7 @@ from subsurf_contracts import units
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.other_profiles import ProfileFiles
 from subsurf_contracts.quantities import SALINITY, ScoredQuantity
+from subsurf_contracts.split import float_id
 
 _GOOD, _PROBABLY_GOOD = 1, 2
 _HIGHEST = -5.0
@@ -68,7 +69,7 @@ class CastReader:
         names = texts(cast[first])
         middle = self._middles(profile, names, seconds, lat, lon)
         profiles: Arrays = {
-            "wmo": texts(unit[first]),
+            "wmo": texts([float_id(name) for name in unit[first]]),
             "cast": names,
             "time": pd.to_datetime(middle["time"].round(), unit="s").to_numpy("datetime64[s]"),
             "lat": middle["lat"].to_numpy(),

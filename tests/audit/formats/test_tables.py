@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from subsurf_audit.formats.tables import distinct_rows, read_columns, read_header, reading
+from subsurf_audit.formats.tables import distinct_rows, float_ids, read_columns, read_header, reading
 from subsurf_contracts.errors import InputError
 
 KINDS = {"id": "text", "when": "time", "x": "number"}
@@ -233,3 +234,14 @@ def test_a_cut_archive_is_an_error(tmp_path, lost):
 def test_a_title_and_a_row_of_units_must_agree(tmp_path):
     with pytest.raises(InputError, match=r"'x \(psu\)' has the unit 'degC' below it"):
         read(tmp_path, "id,x (psu)\n,degC\na,1\n")
+
+
+@given(st.integers(1_000_000, 9_999_999), st.sampled_from(["{}", "{}.0", "{},00", "{:,}", "{:.6E}", "{:.18e}", "0{}"]))
+def test_a_float_id_is_the_same_in_any_format_that_keeps_its_digits(wmo, spelling):
+    assert float_ids([spelling.format(wmo)], Path("table.csv")).tolist() == [str(wmo)]
+
+
+def test_a_float_id_that_was_rounded_as_text_is_an_error():
+    with pytest.raises(InputError, match=r"table\.csv: the float id '2\.9022e\+06' has lost"):
+        float_ids([f"{2902203:g}"], Path("table.csv"))
+    assert float_ids(np.float32([2902200, 2902203])).tolist() == ["2902200", "2902203"]

@@ -74,6 +74,9 @@ def test_shares_are_met_and_never_change():
         "0\n2902203\n2902204\n",
         "2.902203000000000000e+06\n2.902204000000000000e+06\n",
         "wmo,side\n2902203,Test\n2902205,train\n2902206,val\n2902204,test\n",
+        "WMO #,# of profiles,split\n2902203,12,test\n2902205,9,fit\n2902204,7,test # late, again\n",
+        "2902203 # an old one, float\n#\tchecked\n2902204\n",
+        'wmo\n"2,902,203"\n2.902204E+06\n',
     ],
 )
 def test_a_file_of_ids_is_read_as_people_write_it(small, study, text):
@@ -88,6 +91,9 @@ def test_a_file_of_ids_is_read_as_people_write_it(small, study, text):
         ("", "lists no float"),
         ("wmo,is_test\n2902203,1\n2902204,0\n", "seems to divide"),
         ("2902203\n2.9022E+06\n", "'2.9022E\\+06' where"),
+        ("wmo\n2902203\n#N/A\n#REF!\n", "'#N/A', '#REF!' where"),
+        ("2902203\n\uff12902204\n", "902204' where"),
+        ("wmo,split\n2902203,\n2902204,\n", "empty column 'split'"),
     ],
 )
 def test_a_file_of_ids_that_would_hold_out_too_little_is_an_error(small, study, text, cause):

@@ -331,3 +331,17 @@ def test_every_real_file_is_read_and_the_ragged_one_agrees_with_a_plain_loop(rea
     found = rows.query("depth == 500 and file == 'insitu/ind199105_ctd.nc'")["label"]
     assert len(expected) > 30
     assert_allclose(np.sort(found), np.sort(expected), atol=1e-4)
+
+
+def test_a_pasted_space_splits_no_cast_and_wide_brackets_hold_a_unit(tmp_path):
+    rows = table().rename(columns={"Temp (degC)": "Temp\uff08℃\uff09"})
+    rows.loc[0, "Cruise"] = "=A\u00a01"
+    rows.to_csv(tmp_path / "casts.csv", index=False)
+    study = study_of(tmp_path, "casts.csv")
+    assert_allclose(build_labels(study, study.windows.test).values, EXPECTED, atol=1e-3)
+
+
+def test_a_cruise_that_was_saved_as_a_number_can_be_excluded(tmp_path):
+    table().assign(Cruise=np.repeat([301.0, 302.0], 10)).to_csv(tmp_path / "casts.csv", index=False)
+    study = study_of(tmp_path, "casts.csv", keys={"truth.exclude": {"301": "a bad sensor"}})
+    assert set(build_labels(study, study.windows.test).rows()["wmo"]) == {"302"}
