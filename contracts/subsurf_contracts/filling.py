@@ -1,11 +1,12 @@
 """Fills in the keys that a study leaves to its protocol, to the catalogue and to its own ``[defaults]``."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 from typing import Any
 
 from subsurf_contracts import catalogue
 from subsurf_contracts.base import ORIGINS, as_keyword, merge
+from subsurf_contracts.consistency import names_or_none
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.in_memory import InMemory
 from subsurf_contracts.protocol import preset
@@ -34,13 +35,19 @@ def with_products(declared: dict[str, Any], products: Mapping[str, Any]) -> dict
     own = dict(declared.get("products", {}))
     for name, given in products.items():
         if given is None:
-            if own.pop(name, None) is None:
-                raise InputError(f"There is no product {name!r} to remove. The study has: {', '.join(own) or 'none'}.")
+            require_removable(name, own)
+            del own[name]
             continue
         keys = given if isinstance(given, dict) else {"path" if isinstance(given, str | PathLike) else "data": given}
         removed = {key: None for key, value in keys.items() if value is None}
         own[name] = _over(_kept_from(own.get(name, {}), keys), keys) | removed
     return {**declared, "products": own}
+
+
+def require_removable(name: str, products: Collection[str]) -> None:
+    """Refuse to remove a product that is not there, since a mistyped name would leave the one meant in the study."""
+    if name not in products:
+        raise InputError(f"There is no product {name!r} to remove. The study has: {names_or_none(products)}.")
 
 
 def _kept_from(earlier: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from subsurf_contracts.consistency import inconsistencies, names_or_none
 from subsurf_contracts.departures import Departure, departures, effective_protocol
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.explain import explain
-from subsurf_contracts.filling import filled, with_products
+from subsurf_contracts.filling import filled, require_removable, with_products
 from subsurf_contracts.quantities import TEMPERATURE, scored_name
 from subsurf_contracts.study_keys import StudyKeys
 
@@ -101,10 +101,8 @@ class Study(StudyKeys):
         """
         for key, value in changes.items():
             table, _, name = key.partition(".")
-            if table == "products" and value is None and name and "." not in name and name not in self.products:
-                raise InputError(
-                    f"There is no product {name!r} to remove. The study has: {names_or_none(self.products)}."
-                )
+            if table == "products" and value is None and name and "." not in name:
+                require_removable(name, self.products)
         return self.parse(with_keys(self._as_declared(), changes), self.file)
 
     def with_products(self, products: Mapping[str, Any]) -> Self:
