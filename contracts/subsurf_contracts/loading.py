@@ -1,5 +1,6 @@
 """Reads a study file and fills in what its protocol and catalogue entries supply."""
 
+import re
 import tomllib
 from decimal import Decimal
 from os import PathLike
@@ -67,8 +68,21 @@ def read_tables(file: Path) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise InputError(f"{file} is not UTF-8 text. Save the study as UTF-8.") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{file} is not valid TOML: {error}.") from error
+        raise InputError(f"{file} is not valid TOML: {error}.{_line_at_fault(str(error), text)}") from error
     return _with_written_precision(declared, text)
+
+
+def _line_at_fault(message: str, text: str) -> str:
+    """The line that a TOML error names, with what an editor hides or changes in it."""
+    if not (at := re.search(r"at line (\d+)", message)):
+        return ""
+    line = text.split("\n")[int(at[1]) - 1][:200]
+    causes = {
+        "\\": "Write a path with / in place of \\, or between single quotes.",
+        "\u00a0": "It has a no-break space, as text from a web page may. Type its spaces again.",
+        "”": 'Its quotes are curly. Type them as ".',
+    }
+    return "\n  ".join(["", line, *(cause for mark, cause in causes.items() if mark in line)])
 
 
 def _with_written_precision(declared: dict[str, Any], text: str) -> dict[str, Any]:

@@ -97,3 +97,14 @@ def test_a_region_holds_the_same_places_in_either_longitude_convention(west, wid
     region = Region(south=-5, north=5, west=west, east=(west + width + 180) % 360 - 180)
     for lon in ((west + offset) % 360, (west + offset + 180) % 360 - 180):
         assert region.contains(0, lon) == (0 <= offset <= width)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [('argo = "C:\\data"', "with / in place"), ('argo =\u00a0"argo"', "no-break space"), ("argo = “argo”", "curly")],
+)
+def test_a_line_that_is_not_toml_is_shown_with_its_cause(tmp_path, line, cause):
+    (tmp_path / "study.toml").write_text(f"[truth]\r\n{line}\r\n", encoding="utf-8")
+    with pytest.raises(InputError, match=cause) as error:
+        load_study(tmp_path / "study.toml")
+    assert line in str(error.value)
