@@ -1,11 +1,14 @@
 """The public names are documented, and the examples in their docstrings are true."""
 
+import ast
 import doctest
 import inspect
 import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -17,7 +20,24 @@ EXPORTED = {name: getattr(subsurf_audit, name) for name in subsurf_audit.__all__
 EXPORTED |= {each.__name__: each for each in (build_labels, grid_from_array, open_grid, sample)}
 FUNCTIONS = [name for name, each in EXPORTED.items() if inspect.isfunction(each)]
 CLASSES = [name for name, each in EXPORTED.items() if inspect.isclass(each) and not issubclass(each, Exception)]
-SLOW_OR_NETWORKED = {"probe_model", "demo", "drill", "fetch", "use_scheduler"}
+SLOW_OR_NETWORKED = {"probe_model", "demo", "drill", "fetch", "use_scheduler", "prepare"}
+ROOT = Path(__file__).parent.parent
+
+
+def examples_in(file):
+    """The name and docstring of each function or class that has an example. The file is not imported."""
+    if ">>>" in (source := file.read_text(encoding="utf-8")):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and ">>>" in (ast.get_docstring(node) or ""):
+                yield node.name, ast.get_docstring(node)
+
+
+def docstrings_with_examples():
+    """Every one outside the pipeline, whose own are run with its tests."""
+    for package in ("subsurf_audit", "contracts/subsurf_contracts", "manifests/subsurf_manifests"):
+        for file in sorted((ROOT / package).rglob("*.py")):
+            module = ".".join(file.relative_to((ROOT / package).parent).with_suffix("").parts)
+            yield from ((module, name) for name, _ in examples_in(file))
 
 
 def entries(name, section):
@@ -56,11 +76,18 @@ def test_a_class_has_the_attributes_that_it_documents(name):
     assert set(documented) <= {*kind.model_fields, *dir(kind)}
 
 
-@pytest.mark.parametrize("name", EXPORTED)
-def test_the_example_gives_what_it_shows(name, audited, tmp_path, monkeypatch):
+def test_every_public_name_has_an_example():
+    assert [name for name, each in EXPORTED.items() if ">>>" not in each.__doc__] == []
+
+
+@pytest.mark.parametrize(("module", "name"), list(docstrings_with_examples()))
+def test_the_example_gives_what_it_shows(module, name, audited, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(audited, tmp_path / "small"))
-    test = doctest.DocTestParser().get_doctest(inspect.getdoc(EXPORTED[name]), {}, name, None, None)
-    assert len(test.examples) > 1, "an import alone is no example"
+    home = import_module(module)
+    (docstring,) = [each for found, each in examples_in(Path(home.__file__)) if found == name]
+    names = {} if name in EXPORTED else dict(vars(home))  # a public example must show its own imports
+    test = doctest.DocTestParser().get_doctest(docstring, names, name, None, None)
+    assert any("import " not in each.source for each in test.examples), "an import alone is no example"
     assert any(doctest.SKIP in example.options for example in test.examples) == (name in SLOW_OR_NETWORKED)
     for example in test.examples:
         compile(example.source, name, "exec")

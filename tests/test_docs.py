@@ -22,7 +22,7 @@ BLOCKS = {
 IMPORTS_ONLY = {
     "fetch.md-1": "needs a network",
     "grids.md-2": "needs a cluster",
-    "pipeline.md-1": "needs the study that a training leaves",
+    "pipeline.md-1": "is run with the pipeline's tests",
 }
 
 
