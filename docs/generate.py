@@ -18,12 +18,16 @@ INTRODUCTION = """\
 
 <!-- Written by `make docs` from the code. -->
 
-A study's declaration alone fixes which of these apply. Many are checked once for each product or comparator, and are
-then named as in `physics.units[model]`. Each ends `passed`, `failed` or `missing` (not run, or crashed), and only
-`passed` lets a score out. Evidence is measured, unless it is marked as declared: taken on the study's word.
+A run gives a score only if every requirement that applies to its [study](study.md) has passed. The requirements come in
+five groups, called *gates*, with a section each below. The [glossary](glossary.md) explains their terms.
 
-`audit drill` plants each fault below in a small simulated study and shows its requirement refusing it, beside a clean
-control. A study can [add requirements of its own](study.md#requirements-of-your-own).
+Which of them apply follows from the study alone, and never from what a run finds. Many are checked once for each
+product, and are then named as in `physics.units[model]`. Each ends as `passed`, `failed` or `missing`, which means that
+it did not run or crashed. Those marked "declared" cannot be measured, and are taken on the study's word.
+
+A *fault* is a known mistake. `audit drill` plants each one in a small simulated study, and shows that its requirement
+refuses it, while the same study without it passes. A study can also
+[add requirements of its own](study.md#requirements-of-your-own).
 """
 
 API_INTRODUCTION = """\
