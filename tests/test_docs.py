@@ -36,7 +36,7 @@ def test_the_readme_s_figures_are_the_demo_s(audit, tmp_path):
 
 
 def test_the_pages_that_come_from_the_code_are_current():
-    for name, make in runpy.run_path(ROOT / "docs/generate.py")["PAGES"].items():
+    for name, make in runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"].items():
         assert (ROOT / "docs" / name).read_text() == make(), "run `make docs`"
 
 
