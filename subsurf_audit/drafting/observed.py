@@ -14,6 +14,7 @@ from subsurf_audit.drafting.questions import Interview, put
 from subsurf_audit.formats.netcdf import read_netcdf
 from subsurf_audit.labels.argo.files import NETCDF_SUFFIXES
 from subsurf_audit.labels.other.netcdf import names_in
+from subsurf_audit.matchup_tables import inspect_table, is_table
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
 
@@ -24,7 +25,9 @@ _UNITS = ("wod_cruise_identifier", "expocode", "cruise", "cruise_id", "platform_
 
 
 def observed_form(path: Path) -> tuple[str, ...] | None:
-    """For a file that calls itself profiles and flags its temperature: what in it could name a cruise, if anything."""
+    """For a file of measured profiles that flags its temperature: what in it could name a cruise, if anything."""
+    if is_table([path]):
+        return _form_of_table(path)
     if path.is_dir() or not path.name.lower().endswith(NETCDF_SUFFIXES):
         return None
     with suppress(InputError), read_netcdf(path) as contents:
@@ -35,6 +38,18 @@ def observed_form(path: Path) -> tuple[str, ...] | None:
         if _SAYS_PROFILES.search(kind) and not is_argo and any(_FLAG.fullmatch(each.name) for each in present):
             titles = [*(each.title for each in present), *contents.attributes()]
             return tuple(title for title in titles if title.lower() in _UNITS)
+    return None
+
+
+def _form_of_table(path: Path) -> tuple[str, ...] | None:
+    """A table cannot call itself profiles. It is taken for them if it names no float, and has no other estimate."""
+    with suppress(InputError):
+        table = inspect_table(path)
+        columns = table.header.columns
+        flagged = {flag[1] for each in columns if (flag := _FLAG.fullmatch(each.name))}
+        values = {each.name for each in columns if each.title in table.values and not _FLAG.fullmatch(each.name)}
+        if table.layout == "long" and "wmo" not in table.keys and values and values <= flagged:
+            return tuple(each.title for each in columns if each.name in _UNITS)
     return None
 
 

@@ -156,3 +156,13 @@ def test_measured_profiles_are_drafted_as_truth_and_not_as_products(tmp_path):
     declared = tomllib.loads(draft.path.read_text(encoding="utf-8"))
     assert declared["truth"] == {"profiles": [{"path": "cast.nc", "resample_by": "EXPOCODE", "flags": "TODO"}]}
     assert list(declared["products"]) == ["mine"]
+
+
+def test_a_table_of_flagged_casts_is_truth_unless_it_also_holds_an_estimate():
+    casts = {"Cruise": "SK 301", "date": "2023-03-01", "lat": 12.0, "lon": 65.0, "depth": [5, 10]}
+    casts = pd.DataFrame(casts | {"Temp (degC)": [28.1, 27.9], "Temp_QC": 2})
+    casts.to_csv("casts.csv", index=False)
+    casts.assign(pred=28.0).to_csv("matched.csv", index=False)
+    study = tomllib.loads(draft_study(["."]).path.read_text(encoding="utf-8"))
+    assert [each["path"] for each in study["truth"]["profiles"]] == ["casts.csv"]
+    assert {each["path"] for each in study["products"].values()} == {"matched.csv"}
