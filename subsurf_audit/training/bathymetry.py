@@ -3,9 +3,9 @@
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, Float32Array
-from subsurf_audit.grids.seabed import open_bathymetry
+from subsurf_audit.grids.seabed import Seabed, open_bathymetry
 from subsurf_audit.training.nodes import Nodes
-from subsurf_audit.training.raw import margin
+from subsurf_audit.training.raw import bands, margin
 from subsurf_audit.training.regridding import regrid
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.study import Study
@@ -19,6 +19,10 @@ def seabed_on_nodes(study: Study, nodes: Nodes, sea: BoolArray) -> Float32Array:
         raise InputError(f"{study.file}: the seabed is one of the model's inputs. Give {_KEY}, such as ETOPO or GEBCO.")
     rows, columns = np.nonzero(sea)
     bathymetry = open_bathymetry(study).signed_by(nodes.lat[rows], nodes.lon[columns])
+    return np.concatenate([_on_band(bathymetry, band) for band in bands(bathymetry.grid, nodes)])
+
+
+def _on_band(bathymetry: Seabed, nodes: Nodes) -> Float32Array:
     grid = bathymetry.grid
     field = grid.read(None, nodes.region, margin=margin(grid, nodes))
     for axis, wanted in ((field["lat"].to_numpy(), nodes.lat), (field["lon"].to_numpy(), nodes.lon)):

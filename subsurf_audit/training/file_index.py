@@ -3,11 +3,12 @@
 import json
 from dataclasses import replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
+from subsurf_audit import scheduler
 from subsurf_audit.common.arrays import TimeArray
 from subsurf_audit.common.links import require_no_link
 from subsurf_audit.common.steps import DAILY, Steps
@@ -22,6 +23,10 @@ from subsurf_manifests import digest_json, files_in
 from subsurf_manifests.atomic import write_text
 
 _ALWAYS = [date.min.toordinal(), date.max.toordinal()]
+_FEW_FILES = 2
+"""So few are files of a month or a year, which many tasks share."""
+_FEWEST_IN_A_BATCH = 128
+"""The files on either side of a batch's end are opened twice."""
 _NEVER = [1, 1]
 UNUSABLE = (InputError, ContractError)
 """What is raised for a file that is damaged, holds impossible values, or disagrees with the others."""
@@ -41,11 +46,15 @@ class FileIndex:
         stored = written_by_a_run(index) or {}
         is_intact = stored.get("format") == 1 and stored.get("digest") == digest_json(stored.get("files"))
         spans = dict(stored["files"]) if is_intact else {}
-        self._fresh: Grid | None = None
+        self._grids: dict[tuple[Path, ...], Grid] = {}
+        self._fresh: dict[Path, tuple[Grid, int]] = {}
         if new := {file: mark for file, mark in zip(self.files, self._marks, strict=True) if mark not in spans}:
             try:
-                self._fresh = open_origin(origin, list(new))
-                spans |= _spans(self._fresh, new)
+                grids = _open_in_batches(origin, list(new))
+                spans |= _spans(grids, new)
+                self._fresh = {
+                    file: (grid, at) for grid in grids for at, part in enumerate(grid.parts) for file in part.files
+                }
             except UNUSABLE:
                 if not skip_unreadable or not (spans := spans | self._spans_one_by_one(new)).keys() & set(self._marks):
                     raise
@@ -54,14 +63,12 @@ class FileIndex:
             kept = {mark: spans[mark] for mark in self._marks}
             content = {"format": 1, "generator": "subsurf-audit", "files": kept, "digest": digest_json(kept)}
             write_text(require_no_link(index), json.dumps(content))
-        parts = self._fresh.parts if self._fresh else ()
-        self._fresh_parts = {file: at for at, part in enumerate(parts) for file in part.files}
         self._first, self._last = np.array([spans[mark] for mark in self._marks]).T
 
     @cached_property
     def first(self) -> Grid:
-        """The first file, for what it says of itself."""
-        return open_origin(self._origin, self.files[:1])
+        """The first file that serves any day, for what it says of itself."""
+        return self._opened_once([self.files[np.argmax(self._last > _NEVER[1])]])
 
     @property
     def last_day(self) -> date | None:
@@ -73,15 +80,26 @@ class FileIndex:
         return [self.files[index] for index in self._indices(days)]
 
     def opened(self, days: Days) -> Grid | list[Path]:
-        """Those files as a grid if all have just been opened, which spares opening them again."""
-        files, grid = self.serving(days), self._fresh
-        if grid is None or grid.timeline.kind == "monthly" or not files or not set(files) <= self._fresh_parts.keys():
-            return files
-        own, line = sorted({self._fresh_parts[file] for file in files}), grid.timeline
+        """Those files as a grid, where that spares opening them again. Otherwise the files, for a task to open."""
+        files = self.serving(days)
+        if grid := self._cut_from_fresh(files, days):
+            return grid
+        return self._opened_once(files) if 0 < len(files) <= _FEW_FILES else files
+
+    def _opened_once(self, files: list[Path]) -> Grid:
+        if (key := tuple(files)) not in self._grids:
+            self._grids[key] = open_origin(self._origin, files)
+        return self._grids[key]
+
+    def _cut_from_fresh(self, files: list[Path], days: Days) -> Grid | None:
+        grids = {self._fresh[file][0] if file in self._fresh else None for file in files}
+        if len(grids) != 1 or (grid := grids.pop()) is None or grid.timeline.kind == "monthly":
+            return None
+        own, line = sorted({self._fresh[file][1] for file in files}), grid.timeline
         fields = np.isin(line.part, own)
         is_served = np.isin(line.stamps.astype("datetime64[D]"), DAILY.each(days))
         if not fields[is_served].all() or (line.sub_daily and not _several_a_day(line.stamps[fields])):
-            return files  # what is known of the grid rests on files that are not among these
+            return None  # what is known of the grid rests on files that are not among these
         line = replace(
             line, stamps=line.stamps[fields], part=np.searchsorted(own, line.part[fields]), step=line.step[fields]
         )
@@ -112,7 +130,7 @@ class FileIndex:
         spans: dict[str, list[int]] = {}
         for file, mark in marks.items():
             try:
-                spans |= _spans(open_origin(self._origin, [file]), {file: mark})
+                spans |= _spans([open_origin(self._origin, [file])], {file: mark})
             except UNUSABLE as error:
                 self.unreadable.append(str(error))
         return spans
@@ -129,11 +147,25 @@ def _several_a_day(stamps: TimeArray) -> bool:
     return len(np.unique(stamps.astype("datetime64[D]"))) < len(stamps)
 
 
-def _spans(grid: Grid, marks: dict[Path, str]) -> dict[str, list[int]]:
+def _open_in_batches(origin: Origin, files: list[Path]) -> list[Grid]:
+    """One grid or, on a cluster, one from each worker's share of the files."""
+    size = max(_FEWEST_IN_A_BATCH, -(-len(files) // scheduler.task_count()))
+    batches = [files[start : start + size] for start in range(0, len(files), size)]
+    # Which depths or selected values each file holds shows only among all of them.
+    if len(batches) == 1 or origin.is_deep or origin.source.select:
+        return [open_origin(origin, files)]
+    # Each is opened with the first file too, so that all must agree with that one.
+    return list(
+        scheduler.map_tasks(partial(open_origin, origin), [batches[0], *([files[0], *each] for each in batches[1:])])
+    )
+
+
+def _spans(grids: list[Grid], marks: dict[Path, str]) -> dict[str, list[int]]:
     """The first and last day of each file. Several may share a part, a depth each, and one may be in none."""
     spans = dict.fromkeys(marks.values(), _NEVER)
-    for at, part in enumerate(grid.parts):
-        spans |= dict.fromkeys((marks[file] for file in part.files), _span_of_part(grid, at))
+    for grid in grids:
+        for at, part in enumerate(grid.parts):
+            spans |= dict.fromkeys((marks[file] for file in part.files), _span_of_part(grid, at))
     return spans
 
 

@@ -11,7 +11,7 @@ from subsurf_audit.common.steps import DAILY
 from subsurf_audit.grids import depth_stencil
 from subsurf_audit.physics.teos import to_in_situ
 from subsurf_audit.training.nodes import Nodes
-from subsurf_audit.training.raw import Origin, Raw
+from subsurf_audit.training.raw import VALUES_AT_ONCE, Origin, Raw
 from subsurf_audit.training.regridding import regrid
 from subsurf_contracts import units
 from subsurf_contracts.base import Days
@@ -23,8 +23,6 @@ Reader = Callable[[str, Days], Raw | None]
 
 _DEEP_DAYS = 8
 """A fine reanalysis is read this many days at a time, which bounds memory."""
-_RAW_VALUES = 1 << 24
-"""And any daily source about this many values at a time, or one day if that is more."""
 
 
 class Daily(NamedTuple):
@@ -34,10 +32,18 @@ class Daily(NamedTuple):
     age: NDArray[np.int8] | None
     """For an input: how many steps old each value is. It is above 0 where a gap was filled."""
 
+    @classmethod
+    def joined(cls, parts: "list[Daily]", axis: int) -> "Daily":
+        """Consecutive runs of days, or bands of latitude, as one."""
+        if len(parts) == 1:
+            return parts[0]
+        ages = [part.age for part in parts if part.age is not None]
+        return cls(np.concatenate([part.values for part in parts], axis), np.concatenate(ages, axis) if ages else None)
+
 
 def harmonise(origin: Origin, read: Reader, days: Days, nodes: Nodes, *, values_a_day: int = 1) -> Daily:
     """A source on ``days``. No later day is read. ``values_a_day``, the size of its raw fields, bounds each read."""
-    steps, at_once = nodes.steps, max(1, _RAW_VALUES // values_a_day)
+    steps, at_once = nodes.steps, max(1, VALUES_AT_ONCE // values_a_day)
     if origin.is_deep:
         runs = steps.pieces(days, 1 if steps.monthly else min(at_once, _DEEP_DAYS))
         return Daily(np.concatenate([_in_situ(origin, read, run, nodes) for run in runs]), None)

@@ -10,9 +10,9 @@ import xarray as xr
 from zarr.storage import MemoryStore
 
 from subsurf_audit.scheduler import use_scheduler
+from subsurf_audit.training.chunks import restore_files
 from subsurf_audit.training.raw import BACKGROUND, TARGET
 from subsurf_audit.training.store import Store
-from subsurf_audit.training.year_stores import restore_files
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError, file_errors
 from subsurf_contracts.loading import StudyLike, load_study
@@ -76,7 +76,7 @@ def prepare(study: StudyLike, *, scheduler: str | None = None) -> Prepared:
     seabed = xr.DataArray(store.seabed, store.nodes.coords(), ("lat", "lon"), name="bathymetry", attrs=attrs)
     files: dict[str, Any] = {}
     seabed.to_zarr(MemoryStore(files), mode="w", consolidated=False)
-    restore_files(store.folder / "bathymetry.zarr", files)
+    restore_files(store.folder / "bathymetry.zarr", {name: file.to_bytes() for name, file in files.items()})
     full, sources = np.unique(
         np.concatenate([steps.each(days[name])[has] for name, has in present.items()]), return_counts=True
     )

@@ -26,6 +26,8 @@ from subsurf_contracts.study import Study
 
 TARGET = "target"
 BACKGROUND = "background"
+VALUES_AT_ONCE = 1 << 24
+"""A source is read about this many values at a time: some days of it or, if one day has more, a band of latitude."""
 _SALINITY = ".salinity"
 _INPUT_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,39}")
 _TAKEN_NAME = re.compile(
@@ -186,6 +188,14 @@ def values_a_day(grid: Grid, nodes: Nodes) -> int:
     columns = np.count_nonzero((grid.lon - region.west) % 360 <= region.width)
     a_day = len(stamps) // len(np.unique(stamps.astype("datetime64[D]"))) if grid.timeline.sub_daily else 1
     return max(1, int(rows * columns * a_day) * (1 if grid.depth is None else len(grid.depth)))
+
+
+def bands(grid: Grid, nodes: Nodes) -> list[Nodes]:
+    """``nodes`` cut from south to north, so that one day of ``grid`` fits in memory on each band."""
+    covered = np.flatnonzero((nodes.lat >= grid.lat[0]) & (nodes.lat <= grid.lat[-1]))
+    count = min(-(-values_a_day(grid, nodes) // VALUES_AT_ONCE), len(covered))
+    starts = [rows[0] for rows in np.array_split(covered, max(1, count))[1:]]  # so each band meets the grid
+    return [replace(nodes, lat=lat) for lat in np.split(nodes.lat, starts)]
 
 
 def margin(grid: Grid, nodes: Nodes) -> int:

@@ -1,5 +1,7 @@
 """Moves fields to the study's nodes: area averages of finer cells, linear between coarser ones, and never from land."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import sparse
 
@@ -48,6 +50,12 @@ def _weighted(fields: Float32Array, north: sparse.csr_array, east: sparse.csr_ar
 
 def _weights(source: FloatArray, target: FloatArray, step: float, *, is_lat: bool) -> sparse.csr_array:
     """(target, source). A row sums to the share of its node that the source covers."""
+    return _known_weights(source.astype(float).tobytes(), target.astype(float).tobytes(), step, is_lat)
+
+
+@lru_cache(maxsize=64)
+def _known_weights(source_nodes: bytes, target_nodes: bytes, step: float, is_lat: bool) -> sparse.csr_array:
+    source, target = np.frombuffer(source_nodes), np.frombuffer(target_nodes)
     if len(source) < 2 or np.median(np.diff(source)[~holes(source)]) > step * 1.01:
         found = stencil(source, target, holes(source))
         rows, columns = np.tile(np.arange(len(target)), 2), np.concatenate([found.lower, found.upper])

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import Context
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,15 +17,21 @@ from subsurf_audit.common.arrays import Float32Array
 from subsurf_audit.common.links import require_no_link, require_no_link_inside
 from subsurf_audit.common.progress import track
 from subsurf_audit.common.steps import MONTHLY
-from subsurf_audit.grids import Grid
 from subsurf_audit.harness.gates.physics import require_possible
 from subsurf_audit.labels import Labels, build_labels
 from subsurf_audit.results.file import written_by_a_run
 from subsurf_audit.training.bathymetry import seabed_on_nodes
 from subsurf_audit.training.file_index import UNUSABLE, FileIndex
-from subsurf_audit.training.harmonising import Daily, harmonise
+from subsurf_audit.training.harmonising import Daily
 from subsurf_audit.training.nodes import Nodes
-from subsurf_audit.training.raw import BACKGROUND, TARGET, Origin, Raw, open_origin, origins, read_raw, values_a_day
+from subsurf_audit.training.raw import (
+    BACKGROUND,
+    TARGET,
+    Raw,
+    origins,
+    read_raw,
+)
+from subsurf_audit.training.tasks import Task, as_grid, harmonised
 from subsurf_audit.training.year_stores import VALUES_VERSION, Damaged, Marks, YearStore, as_mark, year_stores
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError, file_errors
@@ -38,48 +43,9 @@ ANY_YEAR = Days(date(2001, 1, 1), date(2001, 12, 31))
 """The days on which a climatology is read."""
 _MARKER = ".subsurf-audit"
 _UNSHAPING = {"path", "product", "latency_days", "ingests_truth", "uses_later_days"}
-_ROUNDING = 1e-4
-"""In a source's standard unit. A day may differ by this much when it is harmonised alone, or on another machine."""
 
 Stored = TypeVar("Stored")
 _Keyed = tuple[YearStore, Days, Marks]
-_Sources = dict[str, tuple[Origin, Grid | list[Path]]]
-
-
-def _harmonised(name: str, sources: _Sources, days: Days, nodes: Nodes) -> Daily:
-    @cache
-    def grid(name: str) -> Grid:
-        origin, files = sources[name]
-        return files if isinstance(files, Grid) else open_origin(origin, files)
-
-    def read(name: str, days: Days) -> Raw | None:
-        origin, files = sources[name]
-        return read_raw(origin, grid(name), days, nodes) if files else None
-
-    origin, files = sources[name]
-    return harmonise(origin, read, days, nodes, values_a_day=values_a_day(grid(name), nodes) if files else 1)
-
-
-@dataclass(frozen=True, eq=False)
-class _Task:
-    """Some days of one chunk. It holds no open file, so it can run on another machine."""
-
-    year_store: YearStore
-    days: Days
-    keys: Marks
-    sources: _Sources
-    nodes: Nodes
-
-    def run(self) -> None:
-        # In a context of its own, so that no task draws a progress bar beside that of the whole.
-        self.year_store.write(self.days, Context().run(self.harmonised), self.keys)
-
-    def harmonised(self) -> Daily:
-        return _harmonised(self.year_store.name, self.sources, self.days, self.nodes)
-
-    def is_as_stored(self) -> bool:
-        stored, fresh = self.year_store.read(self.days), self.harmonised()
-        return np.allclose(stored.values, fresh.values, rtol=0, atol=_ROUNDING, equal_nan=True)
 
 
 class Store:
@@ -113,9 +79,7 @@ class Store:
 
     def daily(self, name: str, days: Days) -> Daily:
         """A source's harmonised fields."""
-        years = self._by_year(YearStore.read, name, days)
-        ages = [year.age for year in years if year.age is not None]
-        return Daily(np.concatenate([year.values for year in years]), np.concatenate(ages) if ages else None)
+        return Daily.joined(self._by_year(YearStore.read, name, days), axis=0)
 
     def digest(self, name: str, days: Days) -> str:
         """A digest of those fields, without reading them."""
@@ -137,7 +101,7 @@ class Store:
     def background(self) -> Float32Array:
         """The background (calendar month, depth, lat, lon) as in-situ °C."""
         sources = {name: (self.origins[name], files.opened(ANY_YEAR)) for name, files in self._used(BACKGROUND).items()}
-        return _harmonised(BACKGROUND, sources, ANY_YEAR, replace(self.nodes, steps=MONTHLY)).values
+        return harmonised(BACKGROUND, sources, ANY_YEAR, replace(self.nodes, steps=MONTHLY)).values
 
     @cached_property
     def seabed(self) -> Float32Array:
@@ -168,8 +132,8 @@ class Store:
         """A source's fields around some nodes, as the provider gridded them; ``None`` if no file has those days."""
 
         def read() -> Raw | None:
-            files, origin = self.file_index(name).serving(days), self.origins[name]
-            return read_raw(origin, open_origin(origin, files), days, nodes) if files else None
+            files, origin = self.file_index(name).opened(days), self.origins[name]
+            return read_raw(origin, as_grid(origin, files), days, nodes) if files else None
 
         return self._despite_faulty_files(read, {name: days})
 
@@ -203,7 +167,7 @@ class Store:
                 own = index.days_of(file, days)
                 together = list(dict.fromkeys([(needed or files)[-1], *index.serving(own)]))
                 try:
-                    _harmonised(name, {name: (self.origins[name], together)}, own, self.nodes)
+                    harmonised(name, {name: (self.origins[name], together)}, own, self.nodes)
                 except UNUSABLE as error:
                     faults[file] = error
         if not needed and len(faults) == len(files):  # the source is wrong, and not some of its files
@@ -220,7 +184,7 @@ class Store:
             with FileLock(require_no_link(self.folder / ".preparing")):
                 tasks = [task for name, days in due.items() for task in self._tasks(name, days)]
                 for _, task in zip(
-                    track(scheduler.map_tasks(_Task.run, tasks, threads=True), "Harmonising", total=len(tasks)),
+                    track(scheduler.map_tasks(Task.run, tasks, threads=True), "Harmonising", total=len(tasks)),
                     tasks,
                     strict=True,
                 ):
@@ -244,7 +208,8 @@ class Store:
             due, kept = self._due_and_kept(name, days)
             unsure = [each for each in kept if known.get(at := str(each[1].first)) != now[at]]
             is_edited = any(day in known and known[day][0] == own[0] and known[day] != own for day, own in now.items())
-            if is_edited or not all(self._task(*each).is_as_stored() for each in _joined(unsure)):
+            tasks = (self._task(*each) for each in _joined(unsure))
+            if is_edited or not all(list(scheduler.map_tasks(Task.is_as_stored, tasks, threads=True))):
                 self._forget(name)
                 require_no_link(note).unlink(missing_ok=True)
                 is_edited = True
@@ -261,9 +226,7 @@ class Store:
     def _by_year(self, read: Callable[[YearStore, Days], Stored], name: str, days: Days) -> list[Stored]:
         def years() -> list[Stored]:
             self.update({name: days})
-            return [
-                read(year_store, share) for year_store, share in year_stores(self.folder, name, days, self.nodes.steps)
-            ]
+            return [read(year_store, share) for year_store, share in year_stores(self.folder, name, days, self.nodes)]
 
         try:
             return years()
@@ -274,7 +237,7 @@ class Store:
     def _is_current(self, name: str, days: Days) -> bool:
         return any(done.first <= days.first and days.last <= done.last for done in self._current.get(name, ()))
 
-    def _tasks(self, name: str, days: Days) -> list[_Task]:
+    def _tasks(self, name: str, days: Days) -> list[Task]:
         """What is left to do. Stored days are trusted only if today's code makes the same of the first and the last."""
         due, kept = self._due_and_kept(name, days)
         if kept and name not in self._compared:
@@ -295,8 +258,8 @@ class Store:
         settings, steps = digest_json([VALUES_VERSION, declared, self.nodes.step]), self.nodes.steps
         due: list[_Keyed] = []
         kept: list[_Keyed] = []
-        for year_store, share in year_stores(self.folder, name, days, self.nodes.steps):
-            year_store.restore(origin, self.nodes, simulated=self.simulated(used))
+        for year_store, share in year_stores(self.folder, name, days, self.nodes):
+            year_store.restore(origin, simulated=self.simulated(used))
             single = list(steps.pieces(share, 1))
             shaping = ([each.marks(self._with_gap(name, day)) for each in used.values()] for day in single)
             keys = np.array([as_mark(digest_json([settings, marks])) for marks in shaping], dtype=np.uint64)
@@ -309,12 +272,12 @@ class Store:
                     due.append((year_store, span, keys[steps.within(span, share)]))
         return due, kept
 
-    def _task(self, year_store: YearStore, days: Days, keys: Marks) -> _Task:
+    def _task(self, year_store: YearStore, days: Days, keys: Marks) -> Task:
         read = self._with_gap(year_store.name, days)
         sources = {
             each: (self.origins[each], files.opened(read)) for each, files in self._used(year_store.name).items()
         }
-        return _Task(year_store, days, keys, sources, self.nodes)
+        return Task(year_store, days, keys, sources, self.nodes)
 
     def _with_gap(self, name: str, days: Days) -> Days:
         """The days, and those before them from which a gap may be filled."""
@@ -326,7 +289,7 @@ class Store:
             self._file_indexes.pop(each).forget()
         for store in (self.folder / name).glob("[0-9][0-9][0-9][0-9].zarr"):
             day = date(int(store.stem), 1, 1)
-            for year_store, _ in year_stores(self.folder, name, Days(day, day), self.nodes.steps):
+            for year_store, _ in year_stores(self.folder, name, Days(day, day), self.nodes):
                 year_store.clear(year_store.year)
         self._current.pop(name, None)
 

@@ -2,39 +2,32 @@
 
 import json
 import math
-import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import zarr
 from numpy.typing import NDArray
-from zarr.codecs import BloscCodec
-from zarr.storage import MemoryStore
 
 from subsurf_audit.common.links import require_no_link, require_no_link_inside
 from subsurf_audit.common.steps import DAILY, Steps
+from subsurf_audit.training.chunks import CHUNK_STEPS, BadChunk, ChunkedArray, axis_files, restore_files
 from subsurf_audit.training.harmonising import Daily
 from subsurf_audit.training.nodes import Nodes
 from subsurf_audit.training.raw import TARGET, Origin
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
 from subsurf_manifests import digest_json
-from subsurf_manifests.atomic import replacing
 
 FORMAT = 2
 """Format 1 had no marks of the ages."""
 VALUES_VERSION = 1
 """Part of every layout and key, so raising it has every day harmonised again."""
-_CHUNK_DAYS = 32
-_VALUES_AT_ONCE = 1 << 24
-_ARRAYS = ("_marks", "", "_age", "_age_marks")
-"""What follows the source's name, in the order in which they are cleared."""
 Marks = NDArray[np.uint64]
 
 
@@ -49,51 +42,44 @@ class YearStore:
     path: Path
     name: str
     year: Days
-    steps: Steps
+    nodes: Nodes
+
+    @property
+    def steps(self) -> Steps:
+        """Its time step."""
+        return self.nodes.steps
 
     def chunks(self, days: Days) -> Iterator[Days]:
         """The runs of days that are stored independently, as far as they hold any of ``days``."""
         return (
             each
-            for each in self.steps.pieces(self.year, _CHUNK_DAYS)
+            for each in self.steps.pieces(self.year, CHUNK_STEPS)
             if each.first <= days.last and each.last >= days.first
         )
 
-    def restore(self, origin: Origin, nodes: Nodes, *, simulated: bool) -> None:
+    def restore(self, origin: Origin, *, simulated: bool) -> None:
         """Make the store, or put its metadata and axes right. Days that were stored on other axes are cleared."""
         axes = {
             "time": DAILY.index(self.steps.each(self.year), self.year).astype(np.int32),
-            **nodes.coords(deep=origin.is_deep),
+            **self.nodes.coords(deep=origin.is_deep),
         }
         layout = digest_json([VALUES_VERSION, simulated, {name: axis.tolist() for name, axis in axes.items()}])
         found = self._attributes()
         marked = (self.path / f"{self.name}_marks").is_dir()
         if found.get("generator") != "subsurf-audit" and not marked and any(self.path.glob("[!.]*")):
             raise InputError(f"{self.path} was not written by `audit prepare`. Move it, or set training.folder.")
-        files: dict[str, Any] = {}
-        attrs: dict[str, Any] = {
-            "generator": "subsurf-audit",
-            "format": FORMAT,
-            "layout": layout,
-            "simulated": str(simulated).lower(),
-        }
-        group = zarr.create_group(MemoryStore(files), attributes=attrs)
+        attrs = {"generator": "subsurf-audit", "format": FORMAT, "layout": layout, "simulated": str(simulated).lower()}
+        group = {"attributes": attrs, "zarr_format": 3, "node_type": "group"}
+        files = {"zarr.json": json.dumps(group, indent=2).encode()}
         units = {"time": f"days since {self.year.first}", "depth": "m", "lat": "degrees_north", "lon": "degrees_east"}
         for name, axis in axes.items():
-            group.create_array(name, data=axis, dimension_names=[name], attributes={"units": units[name]})
-        sizes = {name: len(axis) for name, axis in axes.items()}
-        _add(group, self.name, sizes, "float32", np.nan, units=origin.unit)
-        _add(group, f"{self.name}_marks", {"time": sizes["time"], "mark": 2}, "uint64", 0)
-        if self._has_ages:
-            _add(
-                group,
-                f"{self.name}_age",
-                sizes,
-                "int8",
-                0,
-                long_name=f"{self.steps.noun}s since the value was observed",
-            )
-            _add(group, f"{self.name}_age_marks", {"time": sizes["time"]}, "uint64", 0)
+            files |= axis_files(name, axis, units[name])
+        described = {
+            "": {"units": origin.unit},
+            "_age": {"long_name": f"{self.steps.noun}s since the value was observed"},
+        }
+        for suffix, array in self._arrays.items():
+            files |= array.description(**described.get(suffix, {}))
         if found.get("layout") != layout:
             self.clear(self.year)
         elif found.get("format") == 1 and self._has_ages:
@@ -105,8 +91,7 @@ class YearStore:
         """The key of each day, and 0 for a day that is not stored. Their chunks are read, and cleared if damaged."""
         chunks = list(self.chunks(days))
         whole = Days(chunks[0].first, chunks[-1].last)
-        runs = self.steps.pieces(whole, _CHUNK_DAYS * max(1, _VALUES_AT_ONCE // math.prod(self._array("").chunks)))
-        return np.concatenate([self._keys_unless_damaged(run) for run in runs])[self.steps.within(days, whole)]
+        return np.concatenate([self._keys_unless_damaged(chunk) for chunk in chunks])[self.steps.within(days, whole)]
 
     def contents(self, days: Days) -> Marks:
         """The mark of each day's values, which is 0 for a day without any. Raises :class:`Damaged`."""
@@ -122,20 +107,29 @@ class YearStore:
 
     def write(self, days: Days, daily: Daily, keys: Marks) -> None:
         """The old keys go first and the new ones last, so that a kill leaves these days to be done again."""
-        at, marks = self.steps.within(days, self.year), self._array("_marks", "r+")
-        marks[at] = 0
-        self._array("", "r+")[at] = daily.values
+        at, arrays = self.steps.within(days, self.year), self._arrays
+        arrays["_marks"].write(at, np.zeros((len(keys), 2), np.uint64))
+        arrays[""].write(at, daily.values)
         if daily.age is not None:
-            self._array("_age", "r+")[at] = daily.age
-            self._array("_age_marks", "r+")[at] = _marks_of(daily.age, daily.age == 0)
-        marks[at] = np.stack([keys, _marks_of(daily.values, np.isnan(daily.values))], axis=1)
+            arrays["_age"].write(at, daily.age)
+            arrays["_age_marks"].write(at, _marks_of(daily.age, daily.age == 0))
+        arrays["_marks"].write(at, np.stack([keys, _marks_of(daily.values, np.isnan(daily.values))], axis=1))
 
     def clear(self, days: Days) -> None:
         """Forget the chunks that hold any of ``days``."""
         require_no_link_inside(self.path)
-        for suffix in _ARRAYS:
-            for file in self._files(suffix, days):
-                file.unlink()
+        for array in self._arrays.values():
+            for file in array.files(self.steps.within(days, self.year)):
+                file.unlink(missing_ok=True)
+
+    @cached_property
+    def _arrays(self) -> dict[str, ChunkedArray]:
+        """By what follows the source's name, in the order in which they are cleared."""
+        time = {"time": self.steps.count(self.year)}
+        fields = time | {name: len(axis) for name, axis in self.nodes.coords(deep=not self._has_ages).items()}
+        kinds = {"_marks": (time | {"mark": 2}, "<u8", 0), "": (fields, "<f4", math.nan)}
+        kinds |= {"_age": (fields, "i1", 0), "_age_marks": (time, "<u8", 0)} if self._has_ages else {}
+        return {suffix: ChunkedArray(self.path / f"{self.name}{suffix}", *kind) for suffix, kind in kinds.items()}
 
     @property
     def _has_ages(self) -> bool:
@@ -154,16 +148,14 @@ class YearStore:
             except Damaged:
                 self.clear(chunk)
             else:
-                self._array("_age_marks", "r+")[self.steps.within(chunk, self.year)] = _marks_of(age, age == 0)
+                self._arrays["_age_marks"].write(self.steps.within(chunk, self.year), _marks_of(age, age == 0))
 
-    def _keys_unless_damaged(self, run: Days) -> Marks:
+    def _keys_unless_damaged(self, chunk: Days) -> Marks:
         try:
-            return self._checked(run)[0]
+            return self._checked(chunk)[0]
         except Damaged:
-            if self.steps.count(run) > _CHUNK_DAYS:
-                return np.concatenate([self._keys_unless_damaged(chunk) for chunk in self.chunks(run)])
-            self.clear(run)
-            return np.zeros(self.steps.count(run), dtype=np.uint64)
+            self.clear(chunk)
+            return np.zeros(self.steps.count(chunk), dtype=np.uint64)
 
     def _checked(self, days: Days) -> tuple[Marks, Daily]:
         """A day whose key is 0 was never finished, so what it holds does not matter."""
@@ -176,11 +168,8 @@ class YearStore:
 
     def _decoded(self, suffix: str, days: Days) -> Any:
         try:
-            self._require([_is_whole(file) for file in self._files(suffix, days)])
-            return self._array(suffix)[self.steps.within(days, self.year)]
-        except MemoryError:
-            raise
-        except Exception as error:  # each codec has its own exception for damaged bytes
+            return self._arrays[suffix].read(self.steps.within(days, self.year))
+        except BadChunk as error:
             raise self._damaged() from error
 
     def _require(self, sound: Any) -> None:
@@ -190,32 +179,13 @@ class YearStore:
     def _damaged(self) -> Damaged:
         return Damaged(f"{self.path} does not keep what is written to it. Check its disk, and what else writes there.")
 
-    def _files(self, suffix: str, days: Days) -> Iterable[Path]:
-        """Only time is cut into chunks, so a chunk's name is its number and then a 0 for each other axis."""
-        others = {"_marks": 1, "_age_marks": 0}.get(suffix, 2 if self._has_ages else 3)
-        numbers = (self.steps.within(chunk, self.year).start // _CHUNK_DAYS for chunk in self.chunks(days))
-        files = (self.path / f"{self.name}{suffix}/c/{number}{'/0' * others}" for number in numbers)
-        return [file for file in files if file.exists()]
 
-    def _array(self, suffix: str, mode: Any = "r") -> Any:
-        return zarr.open_array(self.path / f"{self.name}{suffix}", mode=mode, zarr_format=3)
-
-
-def year_stores(folder: Path, name: str, days: Days, steps: Steps) -> Iterator[tuple[YearStore, Days]]:
+def year_stores(folder: Path, name: str, days: Days, nodes: Nodes) -> Iterator[tuple[YearStore, Days]]:
     """Each year's store, with its share of ``days``."""
     for number in range(days.first.year, days.last.year + 1):
         year = Days(date(number, 1, 1), date(number, 12, 31))
         share = Days(max(days.first, year.first), min(days.last, year.last))
-        yield YearStore(require_no_link(folder / name / f"{number}.zarr", below=folder), name, year, steps), share
-
-
-def restore_files(folder: Path, files: Mapping[str, Any]) -> None:
-    """Make ``folder`` hold the files of a Zarr store in memory. Any other file in it is left as it is."""
-    for name, buffer in files.items():
-        file, content = folder / name, buffer.to_bytes()
-        if not file.is_file() or file.read_bytes() != content:
-            with replacing(require_no_link(file, below=folder.parent)) as partial:
-                partial.write_bytes(content)
+        yield YearStore(require_no_link(folder / name / f"{number}.zarr", below=folder), name, year, nodes), share
 
 
 def as_mark(digest: str) -> int:
@@ -226,27 +196,7 @@ def as_mark(digest: str) -> int:
 def _marks_of(fields: np.ndarray, blank: np.ndarray) -> Marks:
     """A day that is blank everywhere has the mark 0, as has one that was never written."""
     marks = (
-        0 if empty.all() else as_mark(sha256(day.tobytes()).hexdigest())
+        0 if empty.all() else as_mark(sha256(np.ascontiguousarray(day).data).hexdigest())
         for day, empty in zip(fields, blank, strict=True)
     )
     return np.fromiter(marks, dtype=np.uint64)
-
-
-def _is_whole(chunk: Path) -> bool:
-    """Blosc believes the length in a chunk's header, and would read past the end of one that is cut."""
-    with chunk.open("rb") as file:
-        return bool(struct.unpack("<12xI", file.read(16))[0] == chunk.stat().st_size)
-
-
-def _add(group: zarr.Group, name: str, sizes: dict[str, int], dtype: str, fill: float, **attrs: Any) -> None:
-    shape = tuple(sizes.values())
-    group.create_array(
-        name,
-        shape=shape,
-        chunks=(_CHUNK_DAYS, *shape[1:]),
-        dtype=dtype,
-        fill_value=fill,
-        compressors=BloscCodec(cname="lz4", shuffle="shuffle"),
-        dimension_names=list(sizes),
-        attributes=attrs,
-    )

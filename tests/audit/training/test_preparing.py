@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.training import LAT, LON, days, grid, write_study
 
 from subsurf_audit import ContractError, InputError
-from subsurf_audit.training import Nodes, harmonising, open_data, prepare, store
+from subsurf_audit.training import Nodes, harmonising, open_data, prepare, raw, tasks
 from subsurf_audit.training.harmonising import fill_gaps
 from subsurf_audit.training.regridding import regrid
 from subsurf_audit.training.year_stores import YearStore
@@ -40,11 +40,35 @@ def test_a_fine_source_is_read_a_few_days_at_a_time_and_gives_the_same_fields(tm
     fine[10:12] = np.nan
     for name in ("whole", "parts"):
         (tmp_path / name).mkdir()
-    whole, lengths, read_raw = surface(write_study(tmp_path / "whole", sst=fine)), [], store.read_raw
-    monkeypatch.setattr(harmonising, "_RAW_VALUES", 2 * fine[0].size)
-    monkeypatch.setattr(store, "read_raw", lambda *given: (raw := read_raw(*given), lengths.append(len(raw.values)))[0])
+    whole, lengths, read_raw = surface(write_study(tmp_path / "whole", sst=fine)), [], tasks.read_raw
+    monkeypatch.setattr(harmonising, "VALUES_AT_ONCE", 2 * fine[0].size)
+    monkeypatch.setattr(tasks, "read_raw", lambda *given: (got := read_raw(*given), lengths.append(len(got.values)))[0])
     assert_array_equal(surface(write_study(tmp_path / "parts", sst=fine)), whole)
     assert 0 < max(lengths) < 8
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(0, len(LAT) // 2)])
+def test_a_day_too_large_for_memory_is_read_in_bands_and_gives_the_same_fields(tmp_path, monkeypatch, rows):
+    random = np.random.default_rng(0)
+    fine = grid(random.uniform(20, 30, (len(TIME), len(LAT), len(LON))), TIME)[:, rows]
+    fields = {
+        "sst": fine.where(fine < 28),
+        "bathymetry": grid(random.uniform(-900, 90, (len(LAT), len(LON))), units="m"),
+    }
+    whole, parts = (open_data(write_study(tmp_path / name, **fields)) for name in ("whole", "parts"))
+    expected, sizes, read_raw = [whole["test"].surface(), whole.bathymetry()], [], tasks.read_raw
+    monkeypatch.setattr(raw, "VALUES_AT_ONCE", 1)
+    monkeypatch.setattr(tasks, "read_raw", lambda *given: (sizes.append(len(given[-1].lat)), read_raw(*given))[1])
+    xr.testing.assert_identical(parts["test"].surface(), expected[0])
+    xr.testing.assert_identical(parts.bathymetry(), expected[1])
+    assert min(sizes) == 1
+
+
+def test_a_file_that_lacks_the_selected_value_serves_no_day(tmp_path):
+    sst = grid(RAMP, TIME).assign_attrs(units="degC")
+    study = write_study(tmp_path, {"inputs.sst.select": {"member": 0}}, sst=sst.expand_dims(member=[0]))
+    (sst + 1).assign_attrs(units="degC").expand_dims(member=[1]).to_netcdf(tmp_path / "sst/0.nc")
+    assert_allclose(surface(study)[:, 0, 0], RAMP[6:, 0, 0], rtol=1e-6)
 
 
 @given(step=st.sampled_from([0.1, 0.25, 0.5, 1, 2.5]), offset=st.floats(0, 1), coast=st.floats(59, 66))
@@ -147,9 +171,13 @@ def test_a_killed_run_resumes(tmp_path, monkeypatch):
 
 def test_a_cluster_does_the_work_and_gives_the_same_fields(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    study = write_study(tmp_path, sst=grid(RAMP, TIME))
+    sst = grid(RAMP, TIME).assign_attrs(units="degC")
+    study = write_study(tmp_path, sst=sst[:20])
+    for day in range(20, len(TIME), 7):
+        sst[day : day + 7].to_netcdf(tmp_path / f"sst/b{day}.nc")
+    monkeypatch.setattr("subsurf_audit.training.file_index._FEWEST_IN_A_BATCH", 2)
     with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
-        monkeypatch.setattr("subsurf_audit.training.store.harmonise", None)  # only the workers can harmonise now
+        monkeypatch.setattr("subsurf_audit.training.tasks.harmonise", None)  # only the workers can harmonise now
         assert prepare(study, scheduler=cluster.scheduler_address).new_days == {"sst": 35}
     monkeypatch.undo()
     assert_allclose(surface(study)[:, 0, 0], RAMP[6:, 0, 0], rtol=1e-6)
