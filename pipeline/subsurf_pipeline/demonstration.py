@@ -11,7 +11,7 @@ from subsurf_pipeline.prediction.hazards import OF_A_COLUMN
 from subsurf_pipeline.prediction.predicting import predict
 
 _RIVALS = ("climatology", "ridge")
-_MEMBERS = """\
+MEMBERS = """\
 # Small networks and short schedules, so that two cores are enough.
 [members.joint]  # learns from the dense target and the floats together
 stop_metric = "argo"
@@ -65,7 +65,7 @@ def product_tables(size: str, candidate: str, *comparators: str) -> str:
 
 def train_demo(folder: Path) -> Path:
     """Run every stage of the pipeline in ``folder``, and return the study that is then ready to audit."""
-    study = write_training_study(folder, extra=_MEMBERS + product_tables("demo", "blend", *_RIVALS))
+    study = write_training_study(folder, extra=MEMBERS + product_tables("demo", "blend", *_RIVALS))
     prepare(study)
     train(study)
     blend(study)

@@ -31,7 +31,7 @@ def train(
     study: StudyLike,
     *,
     device: str | None = None,
-    compiled: bool = False,
+    compiled: bool | None = None,
     on_gates: Callable[[list[Outcome]], object] = lambda _: None,
     on_epoch: OnEpoch = lambda *_: None,
 ) -> TrainingRecord:
@@ -45,8 +45,8 @@ def train(
         The study, as :func:`~subsurf_audit.load_study` takes it.
     device : str, optional
         A torch device, such as ``"cpu"``. By default, CUDA where there is one.
-    compiled : bool, default False
-        Run the networks through ``torch.compile``.
+    compiled : bool, optional
+        Whether to run the networks through ``torch.compile``. By default, only a U-Net with a long job on a GPU is.
     on_gates : callable, optional
         Is given the outcomes of the requirements, once all have passed.
     on_epoch : callable, optional

@@ -1,12 +1,19 @@
 """The pipeline's commands."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from subsurf_contracts.study import Study
+
+
+def add_compile(parser: ArgumentParser) -> None:
+    """The options ``--compile`` and ``--no-compile``."""
+    parser.add_argument(
+        "--compile", action=BooleanOptionalAction, help="compile each network first (default: for a long job on a GPU)"
+    )
 
 
 def add_study(parser: ArgumentParser, *, device: bool = True, meaning: str = "the study's TOML file") -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from datetime import date
 
 from subsurf_contracts.errors import InputError
-from subsurf_pipeline.cli import add_study, showing_refusal
+from subsurf_pipeline.cli import add_compile, add_study, showing_refusal
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--heatwave-depth", metavar="M", type=float, help="one of the study's depths (default: the top)"
     )
     parser.add_argument("--maps", metavar="FILE", help="also draw the last day (.png, .svg, .pdf)")
-    parser.add_argument("--compile", action="store_true", help="compile each network first, which pays off on CUDA")
+    add_compile(parser)
 
 
 def main(arguments: Namespace) -> int:

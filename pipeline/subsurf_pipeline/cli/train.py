@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from subsurf_pipeline.cli import add_study, development_heading, showing_refusal
+from subsurf_pipeline.cli import add_compile, add_study, development_heading, showing_refusal
 
 if TYPE_CHECKING:
     from subsurf_contracts.study import Study
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_study(parser)
-    parser.add_argument("--compile", action="store_true", help="compile each network first, which pays off on CUDA")
+    add_compile(parser)
     parser.add_argument(
         "--trial", action="store_true", help="train, blend and predict briefly on a few weeks, to meet any error early"
     )

@@ -42,7 +42,10 @@ def calibrate(
 
 def standard_deviation(spread: Spread, climatology: Float32Array, depths: FloatArray) -> Float32Array:
     """In °C, with the shape of ``climatology`` (time, depth, lat, lon), and NaN where that is."""
-    columns = np.moveaxis(climatology, 1, -1)
-    steepness = squared_gradient(columns.reshape(-1, len(depths)), depths).reshape(columns.shape)
-    deviation = np.sqrt(spread.constant + steepness * spread.per_squared_gradient).astype(np.float32)
-    return np.where(np.isnan(climatology), np.float32("nan"), np.moveaxis(deviation, -1, 1))
+    deviation = np.empty_like(climatology, dtype=np.float32)
+    for usual, own in zip(climatology, deviation, strict=True):  # a day at a time stays in the processor's cache
+        has_water = ~np.isnan(usual).all(axis=0)
+        steepness = squared_gradient(usual[:, has_water].T, depths)
+        own[:, has_water] = np.sqrt(spread.constant + steepness * spread.per_squared_gradient).T
+        own[np.isnan(usual)] = np.nan
+    return deviation

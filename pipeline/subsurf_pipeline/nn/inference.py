@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from subsurf_pipeline.nn.devices import ProcessGroup, tuned
 from subsurf_pipeline.nn.history import History
 from subsurf_pipeline.nn.losses import Examples, mean_root
+from subsurf_pipeline.nn.winograd import with_fewer_products
 
 Forward = Callable[[History, Tensor], Tensor]
 
@@ -22,6 +23,8 @@ def forward_of(network: nn.Module, device: torch.device, *, bfloat16: bool = Fal
     frozen = deepcopy(network).requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     for parameter in frozen.parameters():
         parameter.data = parameter.data.to(dtype)
+    if device.type == "cpu" and not bfloat16 and not compiled:
+        with_fewer_products(frozen)
 
     def forward(history: History, days: Tensor) -> Tensor:
         return frozen(history.packed(days).to(dtype))  # type: ignore[no-any-return]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from math import prod
 from os import PathLike
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from subsurf_pipeline.gates.inputs import REQUIREMENTS as OF_THE_INPUTS
 from subsurf_pipeline.gates.issuing import OTHER_FEEDS, POSSIBLE, Water
 from subsurf_pipeline.gates.predicting import EXPERIMENTS
 from subsurf_pipeline.models.spread import standard_deviation
+from subsurf_pipeline.nn.compiling import worth_compiling
 from subsurf_pipeline.nn.devices import CPU, process_group
 from subsurf_pipeline.nn.networks import EMBEDDING
 from subsurf_pipeline.prediction import conventions
@@ -67,7 +69,7 @@ def predict(
     maps: str | PathLike[str] | None = None,
     today: date | None = None,
     device: str | None = None,
-    compiled: bool = False,
+    compiled: bool | None = None,
 ) -> Predicted:
     """Write a verified bundle's temperature, if its inputs and its values pass their gates.
 
@@ -128,7 +130,10 @@ def predict(
     require_replaceable(study, path := _dated(path, span))
     if picture := None if maps is None else _dated(Path(maps), span):
         require_picture(study, picture)
-    data, model = TrainingData(store), bundle.load(member, process_group(device).device, compiled=compiled)
+    data, processor = TrainingData(store), process_group(device).device
+    if compiled is None:
+        compiled = worth_compiling("prediction", processor, days=data.steps.count(span), cells=prod(data.nodes.shape))
+    model = bundle.load(member, processor, compiled=compiled)
     simulated = bundle.record.simulated or store.simulated(data.inputs)
     embedded = spatial_member(bundle, member) if embedding else None
     thresholds = bundle.folder / record.HEATWAVES if bundle.record.heatwaves and member is None else None

@@ -22,7 +22,7 @@ def trial(
     study: StudyLike,
     *,
     device: str | None = None,
-    compiled: bool = False,
+    compiled: bool | None = None,
     on_gates: Callable[[list[Outcome]], object] = lambda _: None,
 ) -> Predicted:
     """Train, blend and predict briefly, in the folder ``trial`` inside the training folder.

@@ -20,7 +20,7 @@ from subsurf_pipeline.training.trainer import WINDOWS, Trainer, argo_windows, re
 class Preflight:
     """A study's data, and a miniature of it to experiment on."""
 
-    def __init__(self, store: Store, scratch: Path, processes: ProcessGroup, *, compiled: bool = False) -> None:
+    def __init__(self, store: Store, scratch: Path, processes: ProcessGroup, *, compiled: bool | None = None) -> None:
         self.store, self.study, self.data = store, store.study, TrainingData(store)
         self.behaviour, self._scratch, self._processes, self._compiled = (
             Behaviour(self.study),

@@ -22,6 +22,7 @@ from subsurf_manifests.atomic import replacing, write_text
 from subsurf_pipeline.features import Features, build_features, channel_names, layout_of
 from subsurf_pipeline.models.members import Model, load_member, new_member, stored_weights
 from subsurf_pipeline.models.regressions import Regression, rows_of
+from subsurf_pipeline.nn.compiling import worth_compiling
 from subsurf_pipeline.nn.devices import ProcessGroup, has_bfloat16
 from subsurf_pipeline.nn.fitting import Epoch, best_of, fit
 from subsurf_pipeline.nn.inference import forward_of, scores
@@ -75,7 +76,8 @@ class Trainer:
     statistics: Statistics
     folder: Path
     processes: ProcessGroup = field(default_factory=ProcessGroup)
-    compiled: bool = False
+    compiled: bool | None = False
+    """``None`` compiles a network where that is expected to save time."""
     behaviour: Callable[[Member], str] = lambda _: "not measured"
     """Names how the code trains a member. It is needed where the folder outlives the process."""
 
@@ -194,7 +196,7 @@ class Trainer:
                 argo_weight=member.argo_weight,
                 weight_decay=0 if member.kind == "ridge" else member.weight_decay,
                 mixed=self.mixed,
-                compiled=self.compiled,
+                compiled=self._compiles(member, own),
             )
             where: dict[str, Any] = {"checkpoint": _checkpoint(folder, index), "title": f"Training {title}"}
             curves.append(
@@ -203,6 +205,14 @@ class Trainer:
                 )
             )
         return curves
+
+    def _compiles(self, member: Member, examples: Examples) -> bool:
+        if self.compiled is not None:
+            return self.compiled
+        an_epoch = min(member.days_per_epoch or len(examples.days), len(examples.days)) // self.processes.size
+        return member.kind == "unet" and worth_compiling(
+            "training", self.processes.device, days=member.epochs * an_epoch, cells=examples.history.cells
+        )
 
     def _measured(self, member: Member, ensemble: Ensemble, stop: Examples) -> dict[str, Any]:
         """The stop metric in float32, and how far bfloat16 moves it."""
