@@ -5,6 +5,8 @@ The usual way already runs at a processor's peak rate, so only less arithmetic i
 point: 64 for the tile's 6 × 6 results, in place of 324.
 """
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -44,8 +46,12 @@ class _Winograd(nn.Module):
         self.usual, self._bias = usual, usual.bias
         self._to_points = _powers(_TILE).inverse().T.float().contiguous()
         self._from_points = _powers(_RESULTS).T.float().contiguous()
-        kernels = torch.einsum("ai,bj,ocij->abco", _powers(3), _powers(3), usual.weight.double())
-        self._kernels = kernels.flatten(0, 1).float().contiguous()
+
+    @cached_property
+    def _kernels(self) -> Tensor:
+        """(points, channels in, channels out). A small grid never needs them."""
+        kernels = torch.einsum("ai,bj,ocij->abco", _powers(3), _powers(3), self.usual.weight.double())
+        return kernels.flatten(0, 1).float().contiguous()
 
     def forward(self, features: Tensor) -> Tensor:
         days, _, rows, columns = features.shape
