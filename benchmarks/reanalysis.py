@@ -59,7 +59,8 @@ def write(folder):
 
 
 def _write_fine(coarse, path, random):
-    fine, encoding = coarse.sel(AXES, method="nearest").assign_coords(AXES).drop_encoding(), {}
+    without_land = coarse.fillna(coarse.mean(["latitude", "longitude"]))  # which would halve the files
+    fine, encoding = without_land.sel(AXES, method="nearest").assign_coords(AXES).drop_encoding(), {}
     for name, field in coarse.data_vars.items():
         packing = {key: field.encoding[key] for key in ("dtype", "scale_factor", "add_offset", "_FillValue")}
         fine[name] += random.normal(0, NOISE * packing["scale_factor"], fine[name].shape)
