@@ -25,7 +25,7 @@ _COMMANDS = {
     "stats": "give a run's error statistics by depth, place, time or float",
     "query": "run read-only SQL on a run's rows",
     "claims": "check the numbers quoted in documents against a run",
-    "labels": "write a study's support-verified labels as Parquet",
+    "labels": "write the floats' values at a study's depths as Parquet",
     "monitor": "score issued fields as the floats report, and tell when skill has fallen",
     "seal": "record the digests of a bundle's files",
     "verify": "check a bundle against its recorded digests",
@@ -86,7 +86,7 @@ def _parser(asked: str) -> argparse.ArgumentParser:
             commands |= {name: command for name, command in plugin.commands.items() if name not in _COMMANDS}
     parser = argparse.ArgumentParser(
         prog="audit",
-        description="Score the ocean below the surface against Argo. No number is emitted unless its contracts pass.",
+        description="Score the ocean below the surface against Argo. No number comes out unless every check passes.",
         epilog="Exit status: 0 passed, 1 refused, 2 could not run.",
     )
     if asked == "--version":

@@ -21,5 +21,7 @@ def main(arguments: Namespace) -> int:
     from subsurf_audit.harness.running import default_out, run
 
     out = arguments.out or default_out(arguments.study)
-    job = partial(run, arguments.study, arguments.out, window=arguments.window, reports=arguments.report)
+    job = partial(
+        run, arguments.study, arguments.out, window=arguments.window, reports=arguments.report, keep_rows=False
+    )
     return check.shown(arguments, job, written=[out, *arguments.report])

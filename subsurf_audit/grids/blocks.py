@@ -64,7 +64,8 @@ def _pick(box: NDArray[Any], t: IntArray, z: IntArray, y: IntArray, x: IntArray)
     if not box.flags.c_contiguous and box.size > len(z) * len(t):
         return np.asarray(box[t, z[:, None], y, x])
     _, depth, height, width = box.shape
-    return box.take((t * (depth * height) + y) * width + x + z[:, None] * (height * width))
+    flat: IntArray = (t * (depth * height) + y) * width + x + z[:, None] * (height * width)
+    return box.take(flat)
 
 
 def slabs(

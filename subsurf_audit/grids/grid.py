@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray, TimeArray
+from subsurf_audit.common.remembering import remembered
 from subsurf_audit.formats.cf_time import DAY, STAMP
 from subsurf_audit.grids.agreement import check_alike, check_copies, check_names
 from subsurf_audit.grids.containers import Container
@@ -281,7 +282,7 @@ def _assemble(parts: list[Part], kind: TimeKind, attrs: Mapping[str, Any], windo
     parts = with_depth_axis(parts)
     first = parts[0]
     try:
-        check_axes(first.lat.nodes, first.lon.nodes, first.depth.nodes if first.depth else np.empty(0))
+        remembered(check_axes)(first.lat.nodes, first.lon.nodes, first.depth.nodes if first.depth else np.empty(0))
     except SchemaError as error:
         raise InputError(f"{first.key}: {first} has unusable {error}. Correct its coordinates.") from error
     for other in parts[1:]:

@@ -11,20 +11,22 @@ import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.common.attempt import Attempt
+from subsurf_audit.common.spilling import spilled
 from subsurf_audit.harness import plugins
 from subsurf_audit.harness.inputs import Inputs, declared_sources
 from subsurf_audit.harness.leads import with_each_lead
-from subsurf_audit.harness.reuse import LabelReuse
+from subsurf_audit.harness.reuse import Reuse
 from subsurf_audit.harness.row_sets import StoredScores, recompute, row_sets
 from subsurf_audit.labels import Labels, build_labels
 from subsurf_audit.labels.land import Land, find_land
+from subsurf_audit.labels.scanning import Extras
 from subsurf_audit.products.reading import ProductReading, read_product
 from subsurf_audit.products.uncertainty import Uncertainty, has_uncertainty, read_uncertainty
 from subsurf_audit.results.lock import Lock
 from subsurf_audit.results.scores import Scores
 from subsurf_audit.results.store.writing import write_land, write_store
 from subsurf_audit.scoring.contrasts import Matched
-from subsurf_audit.scoring.hazards import observed_hazards
+from subsurf_audit.scoring.observed_hazards import observed_hazards
 from subsurf_audit.scoring.other_protocols import flag_one_labels
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
@@ -107,12 +109,12 @@ def gather(study: Study, inputs: Inputs, window: str, scratch: Path, *, scoring:
         extras["flag_one"] = partial(flag_one_labels, study)
     if scoring and study.hazards.score:
         extras["hazards"] = partial(observed_hazards, study)
-    reuse = LabelReuse.of(study, inputs, window, list(extras))
-    labels = Attempt(lambda: reuse.earlier() or build_labels(study, window, extras=extras, raw=False))
-    land = Attempt(lambda: find_land(study, *_not_empty(labels).profiles[["lat", "lon"]].to_numpy().T))
+    reuse = Reuse(study, inputs, window, list(extras))
+    labels = Attempt(lambda: reuse.labels() or _lean_labels(study, window, extras))
+    land = reuse.land() or Attempt(lambda: find_land(study, *_not_empty(labels).profiles[["lat", "lon"]].to_numpy().T))
 
     some = partial(_not_empty, labels)
-    readings = {name: read_product(study, name, inputs.files, some) for name in study.products}
+    readings = {name: reuse.reading(name) or read_product(study, name, inputs.files, some) for name in study.products}
     uncertainties = {
         name: Attempt(partial(read_uncertainty, study, name, reading, inputs.files[f"products.{name}"], some))
         for name, reading in readings.items()
@@ -127,12 +129,10 @@ def gather(study: Study, inputs: Inputs, window: str, scratch: Path, *, scoring:
     )
     in_memory = _digests_in_memory(declared, labels, readings, uncertainties, declared_as)
     # The pipeline comes with this package, and a requirement of its own asks for it where a study needs it.
-    outside = sorted(
-        name for name, each in plugins.installed().items() if name != "pipeline" and [*each.requirements()]
-    )
+    outside = sorted(name for name, own in plugins.requirements().items() if name != "pipeline" and own)
     lock = replace(Lock.of(declared, inputs.digests() | in_memory), plugins=tuple(outside))
-    if labels.succeeded:  # only now, since it waits for the digests
-        reuse.keep(labels())
+    if labels.succeeded:
+        reuse.keep(labels(), land, readings)
     return Audit(
         study,
         inputs,
@@ -148,6 +148,17 @@ def gather(study: Study, inputs: Inputs, window: str, scratch: Path, *, scoring:
         store,
         lock,
         tuple(plugins.installed()),
+    )
+
+
+def _lean_labels(study: Study, window: str, extras: Extras) -> Labels:
+    """With all but the labels themselves out of memory, if they are many."""
+    labels = build_labels(study, window, extras=extras, raw=False, threads=True)
+    return replace(
+        labels,
+        depth_above=spilled(labels.depth_above),
+        depth_below=spilled(labels.depth_below),
+        extras={name: spilled(each) for name, each in labels.extras.items()},
     )
 
 

@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray, IntArray, TimeArray
+from subsurf_audit.common.remembering import remembered
 from subsurf_audit.grids import Grid, sample
-from subsurf_audit.labels import Levels, Readings
+from subsurf_audit.labels import Levels
 from subsurf_audit.labels.building import truth_source
 from subsurf_audit.labels.scanning import Selection, scan
 from subsurf_audit.products.gridded import GridSource
 from subsurf_audit.products.reading import ProductReading
 from subsurf_audit.products.tabulated import TableSource
 from subsurf_audit.results.scores import Finding
+from subsurf_audit.scheduler import task_count
 from subsurf_audit.scoring.diagnosis import Evidence, OwnTruth, ReadableGrid, diagnose
 from subsurf_contracts import known, units
 from subsurf_contracts.errors import InputError
@@ -36,7 +38,9 @@ _KEY = ["wmo", "direction", "time", "lat", "lon"]
 def findings(audit: "Audit") -> list[Finding]:
     """What the numbers suggest is wrong."""
     own_truths = {name: own for name, each in audit.readings.items() if (own := _own_truth(audit, each))}
-    return diagnose(evidence_of(audit), own_truths)
+    # xarray may read a lazy array with the netCDF library, under a lock that knows nothing of our own threads.
+    may_be_lazy = any(product.data and not product.data.is_table for product in audit.study.products.values())
+    return diagnose(evidence_of(audit), own_truths, threads=not may_be_lazy and task_count() == 1)
 
 
 def evidence_of(audit: "Audit") -> Evidence:
@@ -78,6 +82,7 @@ def _field(source: GridSource, unit: str, *, ingests_truth: bool) -> ReadableGri
     )
 
 
+@remembered
 def _read(
     grid: Grid, quantity: Quantity, unit: str, lat: FloatArray, lon: FloatArray, time: TimeArray, depths: FloatArray
 ) -> FloatArray:
@@ -123,19 +128,9 @@ def levels_of(audit: "Audit", rows: IntArray) -> list[tuple[IntArray, Levels]]:
     def keep(levels: Levels) -> FloatArray:
         pairs = levels.profiles[_KEY].reset_index(names="at").merge(keys, on=_KEY).drop_duplicates("at")
         if len(pairs):
-            batches.append((pairs["row"].to_numpy(), _some(levels, pairs["at"].to_numpy())))
+            batches.append((pairs["row"].to_numpy(), levels.take(pairs["at"].to_numpy())))
         return np.empty((len(levels.profiles), 0))
 
     files = [file for file in labels.files if shown(audit.study, file) in names]
     scan(audit.study, Selection(audit.days), truth_source(audit.study), files, {"": keep})
     return batches
-
-
-def _some(levels: Levels, profiles: IntArray) -> Levels:
-    """The batch cut down to rising ``profiles``."""
-    kept = np.isin(levels.profile, profiles)
-    adjusted, raw = (
-        Readings._make(np.asarray(column)[kept] for column in each) for each in (levels.adjusted, levels.raw)
-    )
-    frame = levels.profiles.iloc[profiles].reset_index(drop=True)
-    return Levels(frame, np.searchsorted(profiles, levels.profile[kept]), adjusted, raw, levels.pressure_error[kept])

@@ -1,12 +1,13 @@
 """What another package can add to an audit, and the packages that do. They import it from ``subsurf_audit.plugin``."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
-from subsurf_contracts.errors import InputError
+from subsurf_contracts.errors import ContractError, InputError
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -73,12 +74,38 @@ def installed() -> Mapping[str, Plugin]:
     return {entry.name: _loaded(entry) for entry in entry_points(group="subsurf_audit.plugins")}
 
 
-def _loaded(entry: "EntryPoint") -> Plugin:
+def requirements() -> dict[str, list["Requirement"]]:
+    """What each installed plugin adds to an audit."""
+    added = {}
+    for name, plugin in installed().items():
+        with _blaming(name, "cannot give its requirements"):
+            added[name] = list(plugin.requirements())
+    return added
+
+
+def notices(study: "Study") -> list[str]:
+    """What the installed plugins say of a study."""
+    sentences: list[str] = []
+    for name, plugin in installed().items():
+        with _blaming(name, "cannot give its notices"):
+            sentences += [said] if isinstance(said := plugin.notices(study), str) else said
+    return sentences
+
+
+@contextmanager
+def _blaming(name: str, problem: str) -> Iterator[None]:
     try:
-        plugin = getattr(entry.load(), "PLUGIN", None)
+        yield
+    except (ContractError, InputError):
+        raise
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
-        raise InputError(f"The plugin {entry.name} cannot be imported ({cause}). Mend or uninstall it.") from error
+        raise InputError(f"The plugin {name} {problem} ({cause}). Mend or uninstall it.") from error
+
+
+def _loaded(entry: "EntryPoint") -> Plugin:
+    with _blaming(entry.name, "cannot be imported"):
+        plugin = getattr(entry.load(), "PLUGIN", None)
     if not isinstance(plugin, Plugin):
         raise InputError(f"The plugin {entry.name} has no PLUGIN. Set one in {entry.value}, as docs/plugins.md shows.")
     return plugin

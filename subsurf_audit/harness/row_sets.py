@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from subsurf_audit.results.store.reading import connect
+from subsurf_audit.results.store.reading import connect_to_stored
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.study import Study
 
@@ -31,7 +31,7 @@ class StoredScores(NamedTuple):
 def recompute(store: Path, products: Sequence[str], sets: dict[str, tuple[str, ...]]) -> dict[str, StoredScores]:
     """Score each of ``sets`` in SQL, with none of the code that the reported scores come from."""
     numbers, found = {name: number for number, name in enumerate(products)}, {}
-    with connect(store) as connection:
+    with connect_to_stored(store) as connection:
         for subject, names in sets.items():
             if not set(names) <= numbers.keys():  # a product that could not be read is another requirement's to report
                 continue

@@ -76,6 +76,7 @@ def run(
     allow_python: bool = False,
     checks: "Mapping[str, RowCheck] | None" = None,
     scheduler: str | None = None,
+    keep_rows: bool = True,
 ) -> Run:
     """Check a study's requirements and, if all of them pass, score its products against Argo.
 
@@ -106,6 +107,9 @@ def run(
         one of them for each row.
     scheduler : str, optional
         The address of a Dask cluster to read the products on. By default, this machine's threads read them.
+    keep_rows : bool, default True
+        Hold a copy of the stored rows in the results, for their figures and statistics. ``False`` spares that memory,
+        and :func:`read_results` can still load them from the run's folder.
 
     Returns
     -------
@@ -153,7 +157,7 @@ def run(
         del audit  # its arrays are freed before the stored rows are read back
         if reports:
             report(out, reports)
-        return _unless_refused(Run.of(results, out))
+        return _unless_refused(Run.of(results, out if keep_rows else None))
 
 
 @file_errors()
@@ -251,17 +255,18 @@ def _with_products(study: StudyLike, products: Mapping[str, Any] | None) -> Stud
 def _finish(audit: "Audit", results: Results, out: Path, *, writes_lock: bool) -> Results:
     """The order matters: the look is in the ledger before any value is on disk, and the results come last."""
     from subsurf_audit.harness.audit import store_rows
-    from subsurf_audit.harness.scoring import layers, score
+    from subsurf_audit.harness.scoring import estimated_indicators, score
     from subsurf_audit.results.store.writing import write_indicators
     from subsurf_audit.scoring.indicators import profile_indicators
 
     study, stored = audit.study, {}
-    scores = score(audit) if results.passed else {}
+    estimated = estimated_indicators(audit) if results.passed else None
+    scores = score(audit, estimated) if estimated else {}
     results = _with_history(results, _record(audit, results, "run"))
-    if results.passed:
+    if estimated:
         if writes_lock:
             audit.lock.write(study)
-        indicators = profile_indicators(study, audit.matched(*audit.products), audit.labels().extras, layers(audit))
+        indicators = profile_indicators(study, audit.matched(*audit.products), audit.labels(), estimated)
         write_indicators(audit.store(), indicators, simulated=audit.simulated)
         stored = folder.place_store(audit.store(), out)
     elif results.labels.files:

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.diagnosing import findings
 from subsurf_audit.products.gridded import GridSource
@@ -24,7 +23,8 @@ from subsurf_audit.scoring.doubts import (
     without_doubtful_wins,
 )
 from subsurf_audit.scoring.gaps import Gaps, ProfilePlaces, judge_gaps, shared_gaps_follow_errors
-from subsurf_audit.scoring.hazards import estimated_layers, implied_displacement, score_hazards
+from subsurf_audit.scoring.hazards import implied_displacement, score_hazards
+from subsurf_audit.scoring.indicators import Estimated, estimate
 from subsurf_audit.scoring.leads import score_leads
 from subsurf_audit.scoring.ranking import groups, ladder, ranking
 from subsurf_audit.scoring.robustness import survey
@@ -32,7 +32,7 @@ from subsurf_audit.scoring.spread import score_spread
 from subsurf_contracts.study import Study
 
 
-def score(audit: Audit) -> dict[str, Any]:
+def score(audit: Audit, estimated: Estimated) -> dict[str, Any]:
     """The keys of the results that hold scores."""
     study, labels = audit.study, audit.labels()
     matched = audit.matched(*study.products)
@@ -86,17 +86,14 @@ def score(audit: Audit) -> dict[str, Any]:
         )
     if study.hazards.score:
         overall = {name: why for name in leading if (why := _overall(leading[name], leaders_doubts[name]))}
-        scores["hazards"] = score_hazards(study, matched, leader, labels.extras["hazards"], overall, layers(audit))
+        scores["hazards"] = score_hazards(study, matched, leader, labels.extras["hazards"], estimated, overall)
     return scores
 
 
-def layers(audit: Audit) -> dict[str, FloatArray]:
-    """The mixed and barrier layers of each product that has a salinity."""
-    return {
-        name: estimated_layers(audit.study, audit.labels(), audit.products[name], salinity())
-        for name in audit.study.layered
-        if (salinity := audit.readings[name].salinity)
-    }
+def estimated_indicators(audit: Audit) -> Estimated:
+    """Each product's hazard indicators, and the layers of those that have a salinity."""
+    salinities = {name: salinity() for name in audit.study.layered if (salinity := audit.readings[name].salinity)}
+    return estimate(audit.study, audit.labels(), audit.products, salinities)
 
 
 def _earned_contrasts(

@@ -161,5 +161,4 @@ def _notices(audit: Audit) -> Iterator[str]:
     for name in study.candidates:
         if known.uses_later_days(study.products[name]) and audit.declared_as[name] == name:
             yield f"{name} draws on later days, so its skill is retrospective."
-    for plugin in plugins.installed().values():
-        yield from [said] if isinstance(said := plugin.notices(study), str) else said
+    yield from plugins.notices(study)

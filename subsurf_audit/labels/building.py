@@ -40,6 +40,7 @@ def build_labels(
     extras: Extras = MappingProxyType({}),
     raw: bool = True,
     source: TruthSource | None = None,
+    threads: bool = False,
 ) -> Labels:
     """Build a study's labels for one window, in one pass over its files of profiles.
 
@@ -56,6 +57,8 @@ def build_labels(
         Read the raw, unadjusted values for ``extras`` too. ``False`` spares reading them.
     source : TruthSource, optional
         Where the profiles come from, in place of the study's ``truth``.
+    threads : bool, default False
+        Let ``extras`` be called from several threads at once. Without ``extras``, all cores are used anyway.
 
     Returns
     -------
@@ -79,7 +82,7 @@ def build_labels(
     """
     source = source or truth_source(study)
     files = source.files
-    found = scan(study, Selection.of(study, window), source, files, extras, raw=raw)
+    found = scan(study, Selection.of(study, window), source, files, extras, raw=raw, threads=threads or not extras)
     if not found.profiles:
         kinds = ", ".join(f"{len(paths):,} {kind}" for kind, paths in found.passed_over.items())
         raise InputError(

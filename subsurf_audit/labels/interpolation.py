@@ -44,6 +44,26 @@ def valid_levels(levels: Levels, truth: Truth, *, raw: bool = False) -> Casts:
     Profiles in mode R have raw values alone, and the others are read from their adjusted values alone. ``raw`` takes
     raw values and flags throughout, to show what ignoring the adjustment would do.
     """
+    profile, pressure, value, extremes = valid_readings(levels, truth, raw=raw)
+    depth = depth_from_pressure(pressure, levels.profiles["lat"].to_numpy()[profile])
+    if truth.profiles:  # a depth that was given in metres, such as a mooring's, must come back exactly
+        depth = depth.round(4)
+    return Casts(len(levels.profiles), profile, pressure, depth, value, extremes)
+
+
+def shared_valid_levels(levels: Levels, truth: Truth) -> Casts:
+    """:func:`valid_levels`, worked out once for the labels and all their extras. None of them may change it."""
+    key = truth.flags, truth.max_pressure_error, bool(truth.profiles)
+    if key not in levels.known:
+        levels.known[key] = valid_levels(levels, truth)
+    casts: Casts = levels.known[key]
+    return casts
+
+
+def valid_readings(
+    levels: Levels, truth: Truth, *, raw: bool = False
+) -> tuple[IntArray, FloatArray, FloatArray, tuple[FloatArray, ...]]:
+    """The ``profile``, ``pressure``, ``value`` and ``extremes`` of :func:`valid_levels`, without the cost of depths."""
     readings, error = levels.raw if raw else levels.adjusted, levels.pressure_error
     real_time = (levels.profiles["mode"] == "R").to_numpy()
     if real_time.any():
@@ -51,13 +71,7 @@ def valid_levels(levels: Levels, truth: Truth, *, raw: bool = False) -> Casts:
         readings = Readings(*(np.where(is_raw, *pair) for pair in zip(levels.raw, readings, strict=True)))
     valid = np.isfinite(readings.pressure) & np.isfinite(readings.value) & ~(error >= truth.max_pressure_error)
     valid &= flagged(readings.pressure_flag, truth) & flagged(readings.value_flag, truth)
-    profile, pressure, value, extremes = _in_order(
-        levels.profile[valid], readings.pressure[valid].astype(float), readings.value[valid].astype(float)
-    )
-    depth = depth_from_pressure(pressure, levels.profiles["lat"].to_numpy()[profile])
-    if truth.profiles:  # a depth that was given in metres, such as a mooring's, must come back exactly
-        depth = depth.round(4)
-    return Casts(len(levels.profiles), profile, pressure, depth, value, extremes)
+    return _in_order(levels.profile[valid], readings.pressure[valid].astype(float), readings.value[valid].astype(float))
 
 
 def bracket(casts: Casts, depths: ArrayLike) -> Brackets:
@@ -105,12 +119,19 @@ def _in_order(
 ) -> tuple[IntArray, FloatArray, FloatArray, tuple[FloatArray, ...]]:
     same = profile[1:] == profile[:-1]
     if len(disordered := profile[1:][same & (pressure[1:] < pressure[:-1])]):
-        rows = np.flatnonzero(np.isin(profile, disordered))
+        rows = np.flatnonzero(np.isin(profile, disordered, kind="table"))
         order = rows[np.lexsort((pressure[rows], profile[rows]))]
         pressure[rows], value[rows] = pressure[order], value[order]
     repeats = same & (pressure[1:] == pressure[:-1])
     if not repeats.any():
         return profile, pressure, value, ()
-    first = np.flatnonzero(np.append(True, ~repeats))
-    mean = np.add.reduceat(value, first) / np.diff(first, append=len(profile))
-    return profile[first], pressure[first], mean, (np.minimum.reduceat(value, first), np.maximum.reduceat(value, first))
+    is_first = np.append(True, ~repeats)
+    # Repeats are rare, so only they are reduced.
+    involved = np.flatnonzero(~is_first | np.append(repeats, False))
+    starts = np.flatnonzero(is_first[involved])
+    mean = value[is_first]
+    least, greatest = mean.copy(), mean.copy()
+    at = involved[starts] - (starts - np.arange(len(starts)))  # less the repeats before it
+    mean[at] = np.add.reduceat(value[involved], starts) / np.diff(starts, append=len(involved))
+    least[at], greatest[at] = (each.reduceat(value[involved], starts) for each in (np.minimum, np.maximum))
+    return profile[is_first], pressure[is_first], mean, (least, greatest)

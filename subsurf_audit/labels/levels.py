@@ -1,7 +1,8 @@
 """The level table: what every file of profiles becomes, so that the rules for labels exist once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,17 @@ class Levels:
     """In dbar, NaN where not given."""
     salinity: "Levels | None" = None
     """The same levels with practical salinity for their value, where it was read beside a temperature."""
+    known: dict[Hashable, Any] = dataclass_field(default_factory=dict, init=False, repr=False, compare=False)
+    """What has been worked out from this batch, so that the labels and each extra need not do it again."""
+
+    def take(self, profiles: IntArray) -> "Levels":
+        """The batch cut down to rising ``profiles``, without its salinity."""
+        number = np.full(len(self.profiles), -1)
+        number[profiles] = np.arange(len(profiles))
+        kept = np.flatnonzero(number[self.profile] >= 0)
+        adjusted, raw = (Readings._make(column[kept] for column in each) for each in (self.adjusted, self.raw))
+        frame = self.profiles.iloc[profiles].reset_index(drop=True)
+        return Levels(frame, number[self.profile[kept]], adjusted, raw, self.pressure_error[kept])
 
     def table(self) -> pd.DataFrame:
         """One row a level, without a copy: ``profile``, the raw and adjusted readings, and ``pressure_error``."""

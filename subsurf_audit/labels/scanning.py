@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from subsurf_audit.common.arrays import BoolArray, Float32Array, FloatArray, IntArray
 from subsurf_audit.common.progress import track
-from subsurf_audit.labels.interpolation import between_ends, bracket_ends, valid_levels, within_gaps
+from subsurf_audit.labels.interpolation import between_ends, bracket_ends, shared_valid_levels, within_gaps
 from subsurf_audit.labels.levels import ADJUSTED, LEVEL_FIELDS, SALINITY_FIELDS, Arrays, Levels, assemble, join
 from subsurf_audit.labels.plausible import impossible_levels
 from subsurf_audit.labels.reasons import KEPT, screen
 from subsurf_audit.labels.split import FloatSplit
 from subsurf_audit.labels.truth import TruthSource
+from subsurf_audit.scheduler import map_tasks
 from subsurf_contracts import schemas
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import InputError
@@ -81,9 +82,19 @@ class Selection(NamedTuple):
 
 
 def scan(
-    study: Study, window: Selection, source: TruthSource, files: Sequence[Path], extras: Extras, *, raw: bool = True
+    study: Study,
+    window: Selection,
+    source: TruthSource,
+    files: Sequence[Path],
+    extras: Extras,
+    *,
+    raw: bool = True,
+    threads: bool = False,
 ) -> Scan:
-    """Read ``files`` of ``source``, and interpolate each profile that the study admits."""
+    """Read ``files`` of ``source``, and interpolate each profile that the study admits.
+
+    With ``threads``, other cores do that and the ``extras`` while the next batch is read.
+    """
     found = Scan(
         results={name: GrowableArray(len(study.depths)) for name in ("values", "above", "below")},
         extras={name: GrowableArray(0) for name in extras},
@@ -92,22 +103,42 @@ def scan(
     wanted: tuple[str, ...] = LEVEL_FIELDS if with_raw else (*ADJUSTED, "pressure_error")
     if extras and study.layers:
         wanted += tuple(name for name in SALINITY_FIELDS if with_raw or name.startswith("adjusted"))
-    for levels in _batches(_pieces(study, window, source, files, wanted, found)):
-        schemas.validate(schemas.LEVELS, levels.table())
-        casts = valid_levels(levels, study.truth)
-        ends = bracket_ends(casts, study.depths)
-        brackets = between_ends(casts, study.depths, ends)
-        totals = [np.bincount(casts.profile, weights, casts.profiles) for weights in (None, casts.pressure)]
-        impossible = impossible_levels(casts, ends, levels.profiles, study.quantity)
-        impossible[:, 0] += len(found.levels.view())
-        found.impossible.add(impossible)
-        found.levels.add(np.stack(totals, axis=1, dtype=float))
-        found.results["values"].add(within_gaps(brackets, study.depths, study.truth))
-        found.results["above"].add(brackets.above)
-        found.results["below"].add(brackets.below)
-        for name, extra in extras.items():
-            found.extras[name].add(extra(levels))
+
+    def checked() -> Iterator[Levels]:
+        for levels in _batches(_pieces(study, window, source, files, wanted, found)):
+            schemas.validate(schemas.LEVELS, levels.table())
+            yield levels
+
+    for batch in map_tasks(partial(_reduce, study, extras), checked(), threads=threads, cluster=False):
+        batch.impossible[:, 0] += len(found.levels.view())
+        found.impossible.add(batch.impossible)
+        found.levels.add(batch.levels)
+        for kept, rows in ((found.results, batch.results), (found.extras, batch.extras)):
+            for name, each in rows.items():
+                kept[name].add(each)
     return found
+
+
+class _Reduced(NamedTuple):
+    """One batch's share of a :class:`Scan`."""
+
+    results: dict[str, FloatArray]
+    levels: FloatArray
+    extras: dict[str, FloatArray | Float32Array]
+    impossible: FloatArray
+
+
+def _reduce(study: Study, extras: Extras, levels: Levels) -> _Reduced:
+    casts = shared_valid_levels(levels, study.truth)
+    ends = bracket_ends(casts, study.depths)
+    brackets = between_ends(casts, study.depths, ends)
+    totals = [np.bincount(casts.profile, weights, casts.profiles) for weights in (None, casts.pressure)]
+    return _Reduced(
+        {"values": within_gaps(brackets, study.depths, study.truth), "above": brackets.above, "below": brackets.below},
+        np.stack(totals, axis=1, dtype=float),
+        {name: extra(levels) for name, extra in extras.items()},
+        impossible_levels(casts, ends, levels.profiles, study.quantity),
+    )
 
 
 def _pieces(

@@ -1,19 +1,24 @@
 """The labels of a study's window, with the account of all that was dropped."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.spilling import release_spilled
 from subsurf_audit.labels.reasons import KEPT, ROW_REASONS, Codes
+from subsurf_audit.scheduler import map_tasks
 from subsurf_contracts.protocol import depth_key
 from subsurf_contracts.quantities import TEMPERATURE, ScoredQuantity
 
-_BLOCK_ROWS = 250_000
+Result = TypeVar("Result")
+
+_BLOCK_ROWS = 125_000
 _ALL = slice(0, None)
 
 
@@ -58,10 +63,21 @@ class Labels:
         numbers, ids = pd.factorize(self.profiles[self.resample_by], sort=True)
         return np.asarray(numbers, dtype=np.int64), ids.tolist()
 
+    @cached_property
+    def ranges(self) -> tuple[FloatArray, FloatArray]:
+        """The least and the greatest label at each depth; NaN where it has none."""
+        return np.fmin.reduce(self.values, axis=0), np.fmax.reduce(self.values, axis=0)
+
     def blocks(self) -> Iterator[slice]:
         """Ranges of profiles whose rows are few enough to work on at once. There is always at least one."""
         step = max(1, _BLOCK_ROWS // len(self.depths))
-        return (slice(start, start + step) for start in range(0, max(len(self.profiles), 1), step))
+        for start in range(0, max(len(self.profiles), 1), step):
+            yield slice(start, start + step)
+            release_spilled()
+
+    def map_blocks(self, work: Callable[[slice], Result]) -> Iterator[Result]:
+        """``work`` on each of the :meth:`blocks` in order, on all cores."""
+        return map_tasks(work, self.blocks(), threads=self.values.size > _BLOCK_ROWS, cluster=False)
 
     def rows(self, block: slice = _ALL) -> pd.DataFrame:
         """One row a label of ``profiles[block]``, with its bracket and its profile's columns."""

@@ -1,5 +1,7 @@
 """The mixed layer and the barrier layer, which take both temperature and salinity."""
 
+from itertools import pairwise
+
 import gsw
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +23,8 @@ LAYERS: dict[Layer, Indicator] = {
     "mixed_layer": Indicator("mixed-layer depth", "m"),
     "barrier_layer": Indicator("barrier-layer thickness", "m"),
 }
+_SEARCHED_DOWN_TO = (-np.inf, 40, 80, np.inf)
+"""Metres. Density is dear, and a first crossing among the top levels is the first of all, so few columns need more."""
 
 
 def column_layers(
@@ -66,13 +70,20 @@ def column_layers(
     (t, z), (s, _) = (from_the_top(np.asarray(each, dtype=float), depth) for each in (celsius, salinity))
     if max_gap is not None:
         t = without_holes(t, z, max_gap)
-    lat, lon = np.asarray(lat, dtype=float), np.asarray(lon, dtype=float)
+    lat, lon = (np.broadcast_to(np.asarray(each, dtype=float), len(t)) for each in (lat, lon))
     cooling, reference = ISOTHERMAL_RULES["default"]
     t_there, s_there = value_at(t, z, reference), value_at(s, z, reference)
     step = _sigma0(t_there - cooling, s_there, reference, lat, lon) - _sigma0(t_there, s_there, reference, lat, lon)
     step[step <= 0] = np.nan  # cold, brackish water gets lighter as it cools
-    lightness = -_sigma0(t, s, z, lat[:, None], lon[:, None])
-    mixed = crossing(lightness, z, value_at(lightness, z, reference) - step, below=reference)[0]
+    mixed, lightness = np.full(len(t), np.nan), np.full(t.shape, np.nan)
+    for top, bottom in pairwise(_SEARCHED_DOWN_TO):
+        due = np.flatnonzero(np.isnan(mixed) & np.isfinite(step))
+        above = np.hstack([np.zeros((len(due), 1)), z[due, :-1]])  # so that each span has the level that ends it
+        rows, levels = np.nonzero((above > top) & (above <= bottom))
+        cells = due[rows], levels
+        lightness[cells] = -_sigma0(t[cells], s[cells], z[cells], lat[due[rows]], lon[due[rows]])
+        known, depths = lightness[due], z[due]
+        mixed[due] = crossing(known, depths, value_at(known, depths, reference) - step[due], below=reference)[0]
     isothermal = crossing(t, z, t_there - cooling, below=reference)[0]
     return {"mixed_layer": mixed, "barrier_layer": isothermal - mixed}
 

@@ -59,17 +59,16 @@ def read_salinity(
 def _as_in_situ(
     kind: TemperatureKind, celsius: FloatArray, labels: Labels, read_salinity: Callable[[], Float32Array]
 ) -> Converted:
-    at, values, most, salinity = places(labels), np.empty_like(celsius), 0.0, read_salinity()
-    for block in labels.blocks():
+    at, values, salinity = places(labels), np.empty_like(celsius), read_salinity()
+
+    def convert(block: slice) -> float:
         place = {"depth": at["depths"], "lat": at["lat"][block, None], "lon": at["lon"][block, None]}
-        values[block], *others = (
-            to_in_situ(celsius[block], kind, salinity=np.maximum(salinity[block] + step, 0), **place)
-            for step in (0, -SALINITY_STEP, SALINITY_STEP)
-        )
-        for other in others:
-            moved = np.abs(other - values[block])
-            most = float(moved.max(initial=most, where=np.isfinite(moved + labels.values[block])))
-    return Converted(values, most)
+        salinities = np.maximum([salinity[block] + step for step in (0, -SALINITY_STEP, SALINITY_STEP)], 0)
+        each = to_in_situ(celsius[block], kind, salinity=salinities, **place)
+        values[block], moved = each[0], np.abs(each[1:] - each[0])
+        return float(moved.max(initial=0, where=np.isfinite(moved + labels.values[block])))
+
+    return Converted(values, max(labels.map_blocks(convert)))
 
 
 def _as_practical(standard: FloatArray, labels: Labels, _read_salinity: Callable[[], Float32Array]) -> Converted:

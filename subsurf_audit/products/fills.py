@@ -1,6 +1,7 @@
 """Finds cells that cannot be water: wrong units, and fill values that the file does not mask."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from subsurf_audit.common.arrays import BoolArray, Float32Array, FloatArray
 from subsurf_audit.grids import Sample
@@ -63,19 +64,20 @@ def _recurring_outliers(
     """Possible values that fill only the foot of a column: far from every label near that depth, and the very same at
     places that share no cell.
     """
-    least, greatest = np.fmin.reduce(labels.values, axis=0), np.fmax.reduce(labels.values, axis=0)
-    position, fills = labels.profiles[["lat", "lon"]].to_numpy(), []
-    for k in np.flatnonzero(used.any(axis=0)):
-        near = slice(max(k - 1, 0), k + 2)
-        limits = np.array([np.nanmin(least[near]) - quantity.far, np.nanmax(greatest[near]) + quantity.far])
-        low, high = units.from_standard(limits, unit, quantity.dimension)
-        outliers = np.flatnonzero(used[:, k] & ((side[:, k] < low) | (side[:, k] > high)))
+    least, greatest = (
+        pick.reduce(sliding_window_view(np.pad(ends, 1, mode="edge"), 3), axis=1)
+        for pick, ends in zip((np.fmin, np.fmax), labels.ranges, strict=True)
+    )
+    low, high = units.from_standard(np.array([least - quantity.far, greatest + quantity.far]), unit, quantity.dimension)
+    is_outlier, fills = used & ((side < low) | (side > high)), []
+    for k in np.unique(np.flatnonzero(is_outlier) % len(low)):
+        outliers = np.flatnonzero(is_outlier[:, k])
         if not _TOO_OFTEN_FOR_CHANCE <= len(outliers) < used[:, k].sum() / 2:
             continue
         values, counts = np.unique(side[outliers, k], return_counts=True)
         commonest = outliers[side[outliers, k] == values[counts.argmax()]]
         is_common = len(commonest) >= _TOO_OFTEN_FOR_CHANCE and len(commonest) > len(outliers) / 2
-        if is_common and np.ptp(position[commonest], axis=0).max() > 2 * cell:
+        if is_common and np.ptp(labels.profiles[["lat", "lon"]].to_numpy()[commonest], axis=0).max() > 2 * cell:
             fills.append(values[counts.argmax()])
     return fills
 

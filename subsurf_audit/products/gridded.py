@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray
+from subsurf_audit.common.remembering import remembered
 from subsurf_audit.common.wording import counted
 from subsurf_audit.grids import Grid, Sample, WindowFit, determine_window, sample
 from subsurf_audit.grids.parts import Part
@@ -90,6 +91,7 @@ class GridSource:
         at["time"] = np.where(early, np.datetime64("NaT", "s"), at["time"])
         return sample(self.grid, **at)
 
+    @remembered
     def fixed_gaps(self, labels: Labels, gaps: BoolArray) -> BoolArray:
         """A moment that no field serves, and a place that has no value in two other fields either, such as land."""
         stamps, rows, at = self.grid.stamps, np.flatnonzero(gaps.any(axis=1)), places(labels)

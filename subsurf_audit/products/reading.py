@@ -8,6 +8,7 @@ import numpy as np
 
 from subsurf_audit.common.arrays import Float32Array, FloatArray
 from subsurf_audit.common.attempt import Attempt
+from subsurf_audit.common.spilling import spilled
 from subsurf_audit.common.wording import listed
 from subsurf_audit.grids import open_grid
 from subsurf_audit.labels import Labels
@@ -81,7 +82,6 @@ def read_product(
     product, quantity, key = study.products[name], study.quantity, f"products.{name}"
     where, salinity_files = f"{name} ({show_files(study, files[key], product)})", files.get(f"{key}.salinity", [])
     has_salinity, labels = needs_salinity(study, name), as_issued(study, name, labels)
-    borrowed = borrowed_from_floats(salinity_files if has_salinity else [], files[study.truth.key])
 
     def agreed_unit() -> str:
         stated = opened().description.units
@@ -106,7 +106,7 @@ def read_product(
         try:
             members = each_member(product.salinity, salinity_files, f"{key}.salinity")
             total = sum(read_salinity(each, salinity_files, labels(), window, f"{key}.salinity") for each in members)
-            return np.asarray(total / len(members), dtype=np.float32)
+            return spilled(np.asarray(total / len(members), dtype=np.float32))
         except ContractError as error:
             origin = show_files(study, salinity_files, product.salinity)
             raise SalinityError(f"The salinity of {name} ({origin}): {error}") from error
@@ -114,7 +114,7 @@ def read_product(
     def as_labelled() -> Converted:
         if estimates().impossible:
             raise ContractError(f"{name} has impossible values")
-        if kind == quantity.labelled_kind:
+        if is_scored:
             return Converted(estimates().values)
         if salinity and isinstance(salinity.error, SalinityError):
             raise ContractError(f"the salinity of {name} cannot be used")
@@ -123,9 +123,13 @@ def read_product(
     opened = Attempt(lambda: open_source(study, name, files[key], labels))
     stated = all_statements(product, opened().description, quantity).values() if opened.succeeded else ()
     kind = getattr(product, quantity.kind_key) or next(iter(stated), quantity.labelled_kind)
+    known_grids = files[key] if opened.succeeded and opened().description.form == "grid" else []
+    unknown = sorted(set(salinity_files) - set(known_grids)) if has_salinity else []
+    borrowed = borrowed_from_floats(unknown, files[study.truth.key])
     unit = Attempt(agreed_unit)
     source = Attempt(matched_in_time)
-    estimates = Attempt(lambda: _estimates(source(), labels(), quantity, unit()))
+    is_scored = kind == quantity.labelled_kind
+    estimates = Attempt(lambda: _estimates(source(), labels(), quantity, unit(), is_scored=is_scored))
     salinity = Attempt(salinity_at_labels) if has_salinity else None
     return ProductReading(where, opened, kind, unit, source, estimates, borrowed, Attempt(as_labelled), salinity)
 
@@ -166,13 +170,17 @@ def show_files(study: Study, files: Sequence[Path], source: Source | None = None
     return listed((shown(study, file) for file in files), most=2)
 
 
-def _estimates(source: ProductSource, labels: Labels, quantity: ScoredQuantity, unit: str) -> Estimates:
+def _estimates(
+    source: ProductSource, labels: Labels, quantity: ScoredQuantity, unit: str, *, is_scored: bool
+) -> Estimates:
+    """``is_scored`` says that they need no conversion, and so will be read again and again."""
     cells, described = source.at_labels(labels), source.description
     cells.nearest[np.isnan(cells.values)] = np.nan  # no gate looks at the cells of a row that has no value
     steps = storage_steps(cells.low, described.step)
+    values = units.to_standard(cells.values, unit, quantity.dimension)
     return Estimates(
-        values=units.to_standard(cells.values, unit, quantity.dimension),
-        nearest=units.to_standard(cells.nearest, unit, quantity.dimension),
+        values=values if is_scored else spilled(values),
+        nearest=spilled(units.to_standard(cells.nearest, unit, quantity.dimension)),
         precision=steps / units.change_from_standard(1.0, unit, quantity.dimension),
         impossible=impossible_estimates(cells, labels, quantity, unit, step=steps.max(), cell=described.cell),
     )

@@ -20,7 +20,7 @@ _MOST_TEXT_ROWS, _MOST_HTML_ROWS, _MOST_HTML_LINES = 7, 12, 12
 def as_text(results: Results) -> str:
     """The verdict, the ranked table, and as many of the other lines as fit."""
     lines = [_clipped(results.name, 80), _clipped(wording.verdict_line(results), 200)]
-    lines += [_clipped(notice, 120) for notice in results.notices[:2]]
+    lines += [_clipped(notice, _LONGEST_LINE) for notice in results.notices[:2]]
     if table := short_ladder(results, _MOST_TEXT_ROWS):
         lines += ["", wording.headline_line(results), _clipped(table.title, 100), *_aligned(table), ""]
     rest = [*_remarks(results), *results.notices[2:], *map(_group_line, groups(results))]

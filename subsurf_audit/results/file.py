@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from subsurf_audit.results.model import Results
 from subsurf_contracts.errors import ContractError, InputError, file_errors
@@ -24,7 +25,10 @@ STORE_FILES = (ROWS, INDICATORS, "dropped_rows.parquet", "dropped_profiles.parqu
 def write_results(results: Results, folder: Path) -> None:
     """Write ``folder/results.json`` atomically."""
     content = results.model_dump(mode="json", exclude_none=True)
-    write_text(folder / RESULTS, json.dumps({**content, "digest": digest_json(content)}, indent=1) + "\n")
+    write_text(
+        folder / RESULTS,
+        to_json({**content, "digest": digest_json(content)}, indent=1, ensure_ascii=True).decode() + "\n",
+    )
 
 
 @file_errors()

@@ -149,10 +149,10 @@ class LookHistory(Record):
             if self.unreadable_lines:
                 others.append(f"{counted(sum(self.unreadable_lines.values()), 'unreadable ledger line')}")
             including = f" (counting {', '.join(others)})" if others else ""
-            text = (
-                f"The test window has been looked at {self.looks} times{including}, under "
-                f"{counted(self.study_versions, 'version')} of the study and {self.input_versions} of its inputs."
-            )
+            versions = {"the study": self.study_versions, "its input files": self.input_versions}
+            changed = " and ".join(f"{count} versions of {what}" for what, count in versions.items() if count > 1)
+            text = f"The test window has been looked at {self.looks} times{including}, "
+            text += f"with {changed}." if changed else "always with the same study and input files."
         return (
             f"{text} This study {'was' if self.locked_before_first_look else 'was not'} locked before the first look."
         )

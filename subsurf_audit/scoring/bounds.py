@@ -15,18 +15,19 @@ floats: the same bootstrap over the means alone, and Student's t with the jackkn
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray, IntArray
+from subsurf_audit.common.remembering import remembered
+from subsurf_audit.scoring.metrics import CACHED_PROFILES
 from subsurf_audit.scoring.resampling import (
-    BLOCK,
     ROUNDING,
     critical_value,
     jackknife_error,
-    resample_counts,
+    over_resamples,
     strict_risk,
     students_t,
     supports_the_mean,
@@ -100,25 +101,28 @@ def float_sums(
     statistic: Statistic = RMSE,
 ) -> FloatSums:
     """Sums over the rows where the label and both products are finite. ``floats`` numbers the profiles' floats."""
-    among = None if profiles is None else profiles[:, None]
-    rows, ours, theirs = sums_by_float(floats, labels, [candidate, comparator], statistic, among)
+    rows, ours, theirs = sums_by_float(floats, labels, [candidate, comparator], statistic, profiles)
     return FloatSums(rows, ours, theirs, statistic)
 
 
 def sums_by_float(
     floats: IntArray, labels: FloatArray, products: Sequence[FloatArray], statistic: Statistic, among: BoolArray | None
 ) -> FloatArray:
-    """The count of the rows that ``products`` share, then each one's sum over them: (1 + products, floats, depths)."""
-    depths = labels.shape[1]
-    sums = np.zeros((1 + len(products), (floats.max(initial=-1) + 1) * depths))
-    for start in range(0, len(floats), BLOCK):
-        block = np.s_[start : start + BLOCK]
+    """The count of the rows that ``products`` share, then each one's sum over them: (1 + products, floats, depths).
+
+    ``among`` marks the profiles, or the rows of each profile, that may count.
+    """
+    depths, chosen = labels.shape[1], np.flatnonzero(among) if among is not None and among.ndim == 1 else None
+    sums = np.zeros((1 + len(products), floats.max(initial=-1) + 1, depths))
+    for start in range(0, len(floats if chosen is None else chosen), CACHED_PROFILES):
+        block = np.s_[start : start + CACHED_PROFILES] if chosen is None else chosen[start : start + CACHED_PROFILES]
         values = [statistic.of_row(each[block], labels[block]) for each in products]
-        shared = np.isfinite(sum(values)) & (among is None or among[block])
-        cells = (floats[block, None] * depths + np.arange(depths))[shared]
-        for total, weights in zip(sums, (None, *(each[shared] for each in values)), strict=True):
-            total += np.bincount(cells, weights, minlength=len(total))
-    return sums.reshape(len(sums), -1, depths)
+        shared = np.isfinite(sum(values)) & (among is None or chosen is not None or among[block])
+        # A float's profiles usually lie together, so each run of them is summed at once.
+        runs = np.flatnonzero(np.diff(floats[block], prepend=-1))
+        for total, terms in zip(sums, (shared, *(np.where(shared, each, 0) for each in values)), strict=True):
+            np.add.at(total, floats[block][runs], np.add.reduceat(terms, runs, dtype=float))
+    return sums
 
 
 def means_without_each_float(rows: FloatArray, sums: FloatArray, statistic: Statistic) -> FloatArray:
@@ -147,7 +151,11 @@ def simultaneous_bounds(
 
     reach = np.full((2, len(error)), np.nan)  # from each margin down to its lower bound, and up to its upper one
     if judged.any():
-        of_all, of_means = _largest_pivots(contrasts, difference, statistics, judged, means)
+        own = zip(contrasts, *(np.split(each, ends[:-1]) for each in (difference, judged)), strict=True)
+        of_all, of_means = reduce(
+            np.maximum,
+            (_largest_pivots(sums, margins, members, statistics) for sums, margins, members in own if members.any()),
+        )
         scale = error[judged] if statistics.bound == "studentised" else 1.0
         reach[:, judged] = critical_value(of_all, 1 - statistics.confidence)[:, None] * scale
         if statistics.bound == "studentised" and means.any():
@@ -169,20 +177,21 @@ def _jackknife_error(sums: FloatSums) -> FloatArray:
     return jackknife_error(sums.margins_without_each_float()[sums.rows.any(axis=1)])
 
 
-def _largest_pivots(
-    contrasts: Sequence[FloatSums], difference: FloatArray, statistics: BoundRules, *families: BoolArray
-) -> FloatArray:
-    """In each family and resample, the largest pivot and the largest of their negatives: (families, 2, resamples)."""
-    studentise, largest = statistics.bound == "studentised", []
-    for counts in resample_counts(len(contrasts[0].rows), statistics):
-        resampled, errors = zip(*(_differences(sums, counts, studentise=studentise) for sums in contrasts), strict=True)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            pivots = np.concatenate(resampled) - difference[:, None]
-            if studentise:
-                pivots /= np.concatenate(errors)
-        members = [pivots[family] for family in families]
-        largest.append([[each.max(axis=0, initial=-np.inf), -each.min(axis=0, initial=np.inf)] for each in members])
-    return np.concatenate(largest, axis=-1)
+@remembered
+def _largest_pivots(sums: FloatSums, difference: FloatArray, judged: BoolArray, statistics: BoundRules) -> FloatArray:
+    """In each resample, a contrast's largest pivot and the largest of their negatives, as (2, 2, resamples).
+
+    That is first over the members that are ``judged``, and then over the mean alone, if it is one of them.
+    """
+    studentise = statistics.bound == "studentised"
+
+    def largest(counts: FloatArray) -> list[list[FloatArray]]:
+        resampled, errors = _differences(sums, counts, studentise=studentise)
+        pivots = (resampled - difference[:, None]) / (errors if studentise else 1)
+        members = pivots[judged], pivots[-1:][judged[-1:]]
+        return [[each.max(axis=0, initial=-np.inf), -each.min(axis=0, initial=np.inf)] for each in members]
+
+    return np.concatenate(over_resamples(largest, len(sums.rows), statistics), axis=-1)
 
 
 def _differences(sums: FloatSums, counts: FloatArray, *, studentise: bool) -> tuple[FloatArray, FloatArray]:

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray
+from subsurf_audit.common.remembering import remembered
 from subsurf_audit.scoring.bounds import means_without_each_float
 from subsurf_audit.scoring.resampling import (
     FEWEST_FLOATS,
     ROUNDING,
     critical_value,
     jackknife_error,
-    resample_counts,
+    over_resamples,
     strict_risk,
     students_t,
 )
@@ -79,6 +80,7 @@ class ProductSums:
         return np.asarray(self._centred[:, depths] @ weights - self.rows[:, depths] @ (weights * shifts))
 
 
+@remembered
 def intervals(
     product: ProductSums, statistics: BoundRules, *, averaged: BoolArray | None = None, positive: bool = False
 ) -> FloatArray:
@@ -102,7 +104,7 @@ def intervals(
         floats = np.append(floats, floats[averaged].min())
     with np.errstate(all="ignore"):
         value, error = estimates(np.ones((len(product.rows), 1)))
-        resampled = map(estimates, resample_counts(len(product.rows), statistics))
+        resampled = over_resamples(estimates, len(product.rows), statistics)
         pivots = np.concatenate([(values - value) / errors for values, errors in resampled], axis=1)
         ends = np.full((2, len(floats)), np.nan)
         for count in np.unique(floats[floats >= FEWEST_FLOATS]):
@@ -135,12 +137,14 @@ def behind_the_best(products: Sequence[ProductSums], statistics: BoundRules) -> 
     (margin,), (error,) = margins(np.ones((floats, 1)))
     # Two products that differ only by rounding have no margin to test, and the quotient for them is noise.
     differ = error > np.maximum(ROUNDING, 1e-6 * np.maximum(error[0], error[:, :1]))
-    largest = []
-    for counts in resample_counts(floats, statistics):
-        for some in np.array_split(counts, min(counts.shape[1], 1 + len(products) // 4), axis=1):
-            resampled, errors = margins(some)
-            with np.errstate(all="ignore"):
-                largest.append(((resampled - margin) / errors).max(axis=2, where=differ, initial=0))
+
+    def largest_pivots(counts: FloatArray) -> FloatArray:
+        pieces = map(margins, np.array_split(counts, min(counts.shape[1], 1 + len(products) // 4), axis=1))
+        return np.concatenate(
+            [((each - margin) / errors).max(axis=2, where=differ, initial=0) for each, errors in pieces]
+        )
+
+    largest = over_resamples(largest_pivots, floats, statistics)
     risk = strict_risk(floats, statistics)
     left_out = np.stack([means_without_each_float(each.rows, each.sums, each.statistic) for each in products], axis=1)
     with np.errstate(invalid="ignore"):

@@ -4,6 +4,7 @@ import numpy as np
 
 from subsurf_audit.common.arrays import Float32Array, FloatArray, IntArray
 from subsurf_audit.labels import Levels, interpolate, valid_levels
+from subsurf_audit.labels.interpolation import flagged, shared_valid_levels
 from subsurf_audit.scoring.bounds import FloatSums
 from subsurf_contracts.study import Study
 
@@ -11,7 +12,13 @@ from subsurf_contracts.study import Study
 def flag_one_labels(study: Study, levels: Levels) -> Float32Array:
     """Labels from nothing but flag 1: "good", without "probably good"."""
     truth = study.truth.model_copy(update={"flags": (1,)})
-    labels = interpolate(valid_levels(levels, truth), study.depths, truth)
+    differs = np.zeros(len(levels.profile), dtype=bool)
+    for readings in (levels.adjusted, levels.raw):
+        for flags in (readings.pressure_flag, readings.value_flag):
+            differs |= flagged(flags, study.truth) != (flags == 1)
+    changed = np.unique(levels.profile[differs])
+    labels = interpolate(shared_valid_levels(levels, study.truth), study.depths, study.truth)
+    labels[changed] = interpolate(valid_levels(levels.take(changed), truth), study.depths, truth)
     labels[(levels.profiles[["position_flag", "time_flag"]] != 1).any(axis=1).to_numpy()] = np.nan
     return labels.astype(np.float32)
 

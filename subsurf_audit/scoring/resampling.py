@@ -4,18 +4,24 @@ A resample is a vector of counts, so every resampled statistic is a matrix produ
 touched twice.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 from threadpoolctl import ThreadpoolController
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.scheduler import map_tasks
 from subsurf_contracts.protocol import BoundRules
 
-BLOCK = 1 << 16
-"""Profiles, or resample counts, held at once: few enough to stay in cache, and to bound memory at any size."""
+Result = TypeVar("Result")
+
+_BLOCK = 1 << 16
+"""Resample counts held at once: few enough to stay in cache, and to bound memory at any size."""
 ROUNDING = 1e-12
 """A standard error below this is zero: the products are identical, or differ alike at every float."""
 FEWEST_FLOATS = 6
@@ -26,15 +32,23 @@ _FLOATS_AT_EACH_DEPTH, _SHARE_AT_EACH_DEPTH = 10, 0.75
 _SHARE_OF_RISK = {30: 0.2, 50: 0.5}
 """By the number of floats, how much of the declared risk a test may nominally take, so that its real risk stays within
 it. ``python -m benchmarks.few_floats`` measures that."""
-_KEPT_COUNTS = 1 << 21
+_KEPT_COUNTS = 1 << 27
+_FLOATS_FOR_THREADS = 500
+"""With fewer, the arrays are so small that threads mostly wait for Python's lock."""
 
 
-def resample_counts(floats: int, statistics: BoundRules) -> Iterator[FloatArray]:
-    """How often each float is drawn, in blocks of (floats, resamples). The seed alone fixes them."""
+def over_resamples(work: Callable[[FloatArray], Result], floats: int, statistics: BoundRules) -> list[Result]:
+    """``work`` on each block (floats, resamples) of how often each float is drawn. The seed alone fixes the blocks."""
+
+    def quietly(counts: NDArray[np.uint8]) -> Result:
+        with np.errstate(all="ignore"):  # a resample may lack a depth
+            return work(counts.astype(float))
+
     arguments = floats, statistics.resamples, statistics.seed
-    # The products with these are too small to gain from threads, which stall badly whenever a core is busy.
+    blocks = _kept(*arguments) if floats * statistics.resamples <= _KEPT_COUNTS else _drawn(*arguments)
+    # A block goes to each core. BLAS's own threads gain nothing on such small products, and stall if a core is busy.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        yield from _kept(*arguments) if floats * statistics.resamples <= _KEPT_COUNTS else _drawn(*arguments)
+        return list(map_tasks(quietly, blocks, threads=floats >= _FLOATS_FOR_THREADS, cluster=False))
 
 
 def strict_risk(floats: int, statistics: BoundRules) -> float:
@@ -44,7 +58,9 @@ def strict_risk(floats: int, statistics: BoundRules) -> float:
 
 def critical_value(pivots: FloatArray, risk: float) -> FloatArray:
     """What ``pivots`` (..., resamples) exceed with that risk. NaN marks an empty resample, and counts as large."""
-    return np.asarray(np.quantile(np.where(np.isnan(pivots), np.inf, pivots), 1 - risk, axis=-1, method="inverted_cdf"))
+    rank = max(math.ceil(pivots.shape[-1] * (1 - risk) - 1), 0)  # numpy's "inverted_cdf"
+    found = np.partition(pivots, rank, axis=-1)[..., rank]  # NaN sorts last
+    return np.where(np.isnan(found), np.inf, found)
 
 
 def students_t(floats: IntArray | int, risk: float) -> FloatArray:
@@ -69,17 +85,18 @@ def supports_the_mean(rows: FloatArray, statistics: BoundRules) -> bool:
     return bool(floats >= needed and np.count_nonzero(rows, axis=0).min() >= at_each_depth)
 
 
-def _drawn(floats: int, resamples: int, seed: int) -> Iterator[FloatArray]:
+def _drawn(floats: int, resamples: int, seed: int) -> Iterator[NDArray[np.uint8]]:
+    """A byte holds each count: the chance that one float is drawn 256 times is under 1e-500."""
     generator = np.random.default_rng(seed)
-    step = max(64, BLOCK // floats)
+    step = max(64, _BLOCK // floats)
     for start in range(0, resamples, step):
         size = min(step, resamples - start)
         drawn = generator.integers(floats, size=(floats, size)) * size + np.arange(size)
-        yield np.bincount(drawn.ravel(), minlength=floats * size).reshape(floats, size).astype(float)
+        yield np.bincount(drawn.ravel(), minlength=floats * size).reshape(floats, size).astype(np.uint8)
 
 
-@lru_cache(maxsize=4)
-def _kept(floats: int, resamples: int, seed: int) -> tuple[FloatArray, ...]:
+@lru_cache(maxsize=3)
+def _kept(floats: int, resamples: int, seed: int) -> tuple[NDArray[np.uint8], ...]:
     return tuple(_drawn(floats, resamples, seed))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from subsurf_audit.common.arrays import BoolArray, FloatArray
+from subsurf_audit.common.spilling import release_spilled
 from subsurf_audit.results.robustness import LeaveOneOut, Robustness, Variant
 from subsurf_audit.results.scores import Contrast
 from subsurf_audit.scoring import other_protocols
@@ -68,13 +69,15 @@ def _protocols(
         return key, title, sums, sums
 
     ours, labels = matched.products[candidate], matched.labels
-    yield variant(
-        "nearest_cell",
-        "Nearest cell",
-        matched.with_products({name: nearest(name) for name in (candidate, *headline)}),
-    )
+    nearer, from_nearest = matched.with_products({candidate: nearest(candidate)}), {}
+    for name in headline:
+        from_nearest[name] = nearer.with_products({name: nearest(name)}).sums(candidate, name)
+        release_spilled()
+    del nearer
+    yield "nearest_cell", "Nearest cell", from_nearest, from_nearest
     if title := _best_flag_title(study):
         yield variant("flag_1_only", title, replace(matched, labels=np.where(np.isnan(labels), np.nan, flag_one)))
+    release_spilled()
     equal = {name: other_protocols.equal_weight(sums) for name, sums in headline.items()}
     yield "equal_weight", f"Equal weight per {study.truth.noun}", equal, headline
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from subsurf_audit.common.spilling import release_spilled
 from subsurf_audit.harness import plugins
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.gates import custom, inference, isolation, physics, provenance, spread, support
@@ -15,7 +16,7 @@ CORE = [each for gate in (provenance, isolation, physics, spread, support, infer
 
 def built_in() -> list[Requirement]:
     """Every requirement that an audit may have, the plugins' included, in the order of the gates."""
-    added = [each for plugin in plugins.installed().values() for each in plugin.requirements()]
+    added = [each for own in plugins.requirements().values() for each in own]
     taken = Counter(each.id for each in CORE + added)
     for each in added:
         if each.gate not in GATES or taken[each.id] > 1:
@@ -31,4 +32,8 @@ def judge(audit: Audit, *, locked: bool, allow_python: bool, checks: Mapping[str
     requirements = [each for each in built_in() if locked or each.id != provenance.LOCK]
     requirements += custom.requirements(audit.study, allow_python=allow_python, checks=checks)
     due = [(requirement, subject) for requirement in requirements for subject in requirement.subjects(audit.study)]
-    return [requirement.judge(audit, subject) for requirement, subject in due]
+    outcomes = []
+    for requirement, subject in due:
+        outcomes.append(requirement.judge(audit, subject))
+        release_spilled()
+    return outcomes

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from subsurf_audit.common.remembering import remembered
 from subsurf_audit.harness.audit import Audit
 from subsurf_audit.harness.requirement import Failure, Fault, Requirements, Subjects, each_product
 from subsurf_audit.labels import Labels
@@ -48,6 +49,7 @@ def _each_with_salinity_for_layers_alone(study: Study) -> Iterable[str]:
     return (name for name in study.layered if study.products[name].temperature == "in_situ")
 
 
+@remembered
 def require_possible(labels: Labels) -> None:
     """Hold each label to the range for its depth, and profiles and labels to their schemas."""
     if (impossible := impossible_labels(labels)).any():

@@ -8,7 +8,7 @@ from subsurf_audit.harness.requirement import Failure, Fault, Requirements
 from subsurf_audit.harness.row_sets import row_sets
 from subsurf_audit.harness.shortage import remedy_for_shortage
 from subsurf_audit.labels import Labels
-from subsurf_audit.results.store.reading import connect
+from subsurf_audit.results.store.reading import connect_to_stored
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError
 
@@ -54,9 +54,9 @@ def _brackets(audit: Audit, _: str) -> str:
     depths, truth = audit.some_labels().depths.tolist(), audit.study.truth
     valid = """depth_above <= depth AND depth <= depth_below AND (depth <= seabed OR $has_no_seabed)
         AND depth_below - depth_above < $limits[list_position($depths, depth)]"""
-    with connect(audit.store()) as connection:
+    with connect_to_stored(audit.store()) as connection:
         ((rows, invalid),) = connection.execute(
-            f"SELECT count(*), count(*) FILTER (({valid}) IS NOT TRUE) FROM labels",
+            f"SELECT count(*), count(*) FILTER (({valid}) IS NOT TRUE) FROM stored",
             {"depths": depths, "limits": list(map(truth.gap_limit, depths)), "has_no_seabed": not truth.bathymetry},
         ).fetchall()
     if invalid:

@@ -12,7 +12,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.dataset as ds
 
-from subsurf_audit.results.file import INDICATORS, STORE, STORE_INDEX, read_results
+from subsurf_audit.results.file import INDICATORS, ROWS, STORE, STORE_INDEX, read_results
 from subsurf_contracts.errors import InputError
 
 TABLES = ("rows", "labels", "dropped_rows", "dropped_profiles")
@@ -45,25 +45,42 @@ class Limits(NamedTuple):
     def of(cls, store: Path) -> "Limits":
         """The limits for the store in a folder."""
         products = len(json.loads((store / STORE_INDEX).read_bytes())["products"])
-        millions = max(products, 1) * ds.dataset(store.absolute() / "rows.parquet").count_rows() // 1_000_000
+        millions = max(products, 1) * ds.dataset(store.absolute() / ROWS).count_rows() // 1_000_000
         return cls(
             BASE_MEGABYTES + MEGABYTES_A_MILLION_ROWS * millions, BASE_SECONDS + SECONDS_A_MILLION_ROWS * millions
         )
 
 
 @contextmanager
-def connect(store: Path, without: Collection[Literal["label", "value"]] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection with :data:`TABLES`, and with ``stored``: the rows as they lie, a pair of columns to a product.
+def connect_to_stored(store: Path, without: Collection[str] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection with the one table ``stored``: the rows as they lie, a pair of columns to a product.
 
-    It lacks the columns in ``without``, and ``error`` with them. Raises :class:`OverLimit` past its :class:`Limits`.
+    It lacks the columns in ``without``. Raises :class:`OverLimit` past its :class:`Limits`.
     """
-    index, limits = json.loads((store / STORE_INDEX).read_bytes()), Limits.of(store)
-    has_values = index["values"] and "value" not in without
+    limits = Limits.of(store)
     with duckdb.connect(config=_CONFINED | {"memory_limit": f"{limits.megabytes}MB"}) as connection:
-        for name, file in {"stored": "rows"}.items() | {name: name for name in TABLES[2:]}.items():
-            table = ds.dataset(store.absolute() / f"{file}.parquet")
-            shown = [column for column in table.schema if column.name.partition("_")[0] not in without]
-            connection.register(name, table.replace_schema(pa.schema(shown)))
+        connection.register("stored", _table(store / ROWS, without))
+        with _within(limits, connection):
+            yield connection
+    pa.default_memory_pool().release_unused()  # or the buffers of a large scan stay with the process
+
+
+def _table(file: Path, without: Collection[str] = ()) -> ds.Dataset:
+    as_needed = ds.ParquetFragmentScanOptions(pre_buffer=False)  # or a scan holds all of its columns at once
+    table = ds.dataset(file.absolute(), format=ds.ParquetFileFormat(default_fragment_scan_options=as_needed))
+    return table.replace_schema(
+        pa.schema([each for each in table.schema if each.name.partition("_")[0] not in without])
+    )
+
+
+@contextmanager
+def connect(store: Path, without: Collection[Literal["label", "value"]] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
+    """:func:`connect_to_stored` for users' SQL, with :data:`TABLES` too. ``error`` goes with either of ``without``."""
+    index = json.loads((store / STORE_INDEX).read_bytes())
+    has_values = index["values"] and "value" not in without
+    with connect_to_stored(store, without) as connection:
+        for name in TABLES[2:]:
+            connection.register(name, _table(store / f"{name}.parquet", without))
         label_columns = "COLUMNS(lambda name: NOT regexp_matches(name, '^(finite|value)_'))"
         connection.execute(f"CREATE TEMP VIEW labels AS SELECT {label_columns} FROM stored")
         selects = [
@@ -78,14 +95,12 @@ def connect(store: Path, without: Collection[Literal["label", "value"]] = ()) ->
         if not without and (store / INDICATORS).is_file():
             _add_indicators(connection, store, index["products"])
         connection.execute("SET lock_configuration = true")
-        with _within(limits, connection):
-            yield connection
-    pa.default_memory_pool().release_unused()  # or the buffers of a large scan stay with the process
+        yield connection
 
 
 def _add_indicators(connection: duckdb.DuckDBPyConnection, store: Path, products: list[str]) -> None:
     """The table ``indicators``: a row for each profile, indicator and product, where the float gives the indicator."""
-    connection.register("stored_indicators", ds.dataset(store.absolute() / INDICATORS))
+    connection.register("stored_indicators", _table(store / INDICATORS))
     profiles = "SELECT DISTINCT COLUMNS(lambda name: NOT regexp_matches(name, '^(label|depth)')) FROM labels"
     selects = " UNION ALL ".join(
         f"SELECT {duckdb.ConstantExpression(name)} AS product, profile, indicator, observed, value_{number} AS value, "

@@ -4,16 +4,21 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from subsurf_audit.common.arrays import FloatArray
 from subsurf_audit.labels import Labels
 from subsurf_audit.labels.land import Land
 from subsurf_audit.results.file import INDICATORS, LAND, STORE_INDEX
+
+_MEASURED = ("label", "depth_", "value_", "observed")
+_INDICATORS_AT_ONCE = 125_000
 
 
 def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool, **more: str) -> None:
@@ -21,7 +26,12 @@ def write_table(frames: Iterable[pd.DataFrame], file: Path, *, simulated: bool, 
     tables = (pa.Table.from_pandas(frame, preserve_index=False, nthreads=1) for frame in frames)
     first = next(tables)
     schema = first.schema.with_metadata({"subsurf_audit": json.dumps({"format": 1, "simulated": simulated, **more})})
-    with file.open("wb") as stream, pq.ParquetWriter(stream, schema) as writer:
+    # Measured values hardly ever repeat, and most of the time of writing them would go into finding that out.
+    repeating = [name for name in schema.names if not name.startswith(_MEASURED)]
+    with (
+        file.open("wb") as stream,
+        pq.ParquetWriter(stream, schema, use_dictionary=repeating, write_statistics=False) as writer,
+    ):
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)
@@ -50,7 +60,7 @@ def write_store(
     """Write a store into a new ``folder``. Without values it says only which of them were finite."""
     folder.mkdir()
     tables = {
-        "rows": (_matched(labels, labels.rows(block), products, with_values) for block in labels.blocks()),
+        "rows": labels.map_blocks(lambda block: _matched(labels, labels.rows(block), products, with_values)),
         "dropped_rows": (_dropped(labels, labels.dropped_rows(block)) for block in labels.blocks()),
         "dropped_profiles": iter([labels.dropped_profiles]),
     }
@@ -64,10 +74,11 @@ def write_indicators(folder: Path, indicators: Mapping[str, Sequence[FloatArray]
     """Add indicators to a store. Each has every profile's observed value, then those of the store's products."""
     frames = (
         pd.DataFrame(
-            {"profile": np.arange(len(observed)), "indicator": name, "observed": observed}
-            | {f"value_{number}": values for number, values in enumerate(estimates)}
+            {"profile": rows, "indicator": name, "observed": observed[rows]}
+            | {f"value_{number}": values[rows] for number, values in enumerate(estimates)}
         )
         for name, (observed, *estimates) in indicators.items()
+        for rows in np.array_split(np.arange(len(observed)), 1 + len(observed) // _INDICATORS_AT_ONCE)
     )
     if indicators:
         write_table(frames, folder / INDICATORS, simulated=simulated)
@@ -82,11 +93,12 @@ def write_land(folder: Path, land: Land) -> None:
 def _matched(labels: Labels, rows: pd.DataFrame, products: Mapping[str, FloatArray], with_values: bool) -> pd.DataFrame:
     """Products are columns, so that a contrast needs no join. They go by number, as SQL names ignore case."""
     cells = rows["profile"].to_numpy(), np.searchsorted(labels.depths, rows["depth"].to_numpy())
+    columns: dict[str, NDArray[Any]] = {}
     for number, values in enumerate(products.values()):
-        rows[f"finite_{number}"] = np.isfinite(values[cells])
+        columns[f"finite_{number}"] = np.isfinite(own := values[cells])
         if with_values:
-            rows[f"value_{number}"] = values[cells]
-    return rows
+            columns[f"value_{number}"] = own
+    return pd.concat([rows, pd.DataFrame(columns, index=rows.index, copy=False)], axis=1)
 
 
 def _dropped(labels: Labels, rows: pd.DataFrame) -> pd.DataFrame:

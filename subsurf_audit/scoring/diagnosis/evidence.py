@@ -70,6 +70,14 @@ class Evidence:
             products={name: values[rows] for name, values in self.products.items()},
         )
 
+    def of(self, name: str, *others: str) -> "Evidence":
+        """The evidence of one product, with the values of some ``others`` and nothing of the rest."""
+        return replace(
+            self,
+            products={each: self.products[each] for each in (name, *others)},
+            fields={name: self.fields[name]} if name in self.fields else {},
+        )
+
     def thinned(self, most: int) -> "Evidence":
         """About ``most`` profiles, in evenly spaced runs so that a float's consecutive cycles stay together."""
         if len(self.float_index) <= most:

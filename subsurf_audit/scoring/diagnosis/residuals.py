@@ -1,5 +1,7 @@
 """``implausible_residuals``: errors that no estimate made without the floats could have."""
 
+from itertools import islice
+
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
@@ -30,7 +32,10 @@ _MIN_ROWS = 10
 
 
 def implausible_residuals(evidence: Evidence, name: str, coarse: CoarseSearch | None) -> Finding | None:
-    """A finding on the first sign that a product was made from the labels, or None. A table has no ``coarse``."""
+    """A finding on the first sign that a product was made from the labels, or None. A table has no ``coarse``.
+
+    ``evidence`` holds the product and at most one other, which is one of the :func:`references`.
+    """
     errors = evidence.errors(name)
     levels = np.flatnonzero(np.isfinite(errors).sum(axis=0) >= _MIN_ROWS)
     if not len(levels):
@@ -48,6 +53,11 @@ def implausible_residuals(evidence: Evidence, name: str, coarse: CoarseSearch | 
     size = float(rmse[at].mean())
     message = f"{name}, with an RMSE of {size:.2f} {evidence.unit} over {counted(len(at), 'depth')}, {text}"
     return evidence.finding("implausible_residuals", name, at, message, size=size, unit=evidence.unit)
+
+
+def references(evidence: Evidence) -> list[str]:
+    """The first two products that plainly miss eddies, so that each product has another to be held against."""
+    return list(islice((name for name in evidence.products if _missed(evidence, name).above(2 * _LEAST_MISSED)), 2))
 
 
 def _copied(rmse: FloatArray, levels: IntArray, resolved: float) -> tuple[IntArray, str] | None:
@@ -79,10 +89,9 @@ def _follows_floats(evidence: Evidence, name: str) -> str | None:
 
 
 def _unshared(evidence: Evidence, name: str) -> str | None:
-    """All honest products miss the same eddies. The reference is the first other product that plainly misses them."""
+    """All honest products miss the same eddies."""
     errors = evidence.errors(name)
-    others = (other for other in evidence.products if other != name)
-    reference = next((other for other in others if _missed(evidence, other).above(2 * _LEAST_MISSED)), None)
+    reference = next((other for other in evidence.products if other != name), None)
     if reference is None:
         return None
     correlation = _correlation(errors, evidence.errors(reference), evidence.float_index)

@@ -52,6 +52,8 @@ def test_a_locked_run_is_refused_without_the_plugin_that_it_was_locked_with(inst
         ("provenance.named", "support.labels", "must be new"),
         ("PLUGIN =", "COMMANDS =", "has no PLUGIN"),
         ("declared = Requirements()", "import absent_module", "cannot be imported"),
+        ('"One sentence."', "1 / 0", "mine cannot give its notices (ZeroDivisionError"),
+        ("lambda: declared", "lambda: 1 / 0", "mine cannot give its requirements (ZeroDivisionError"),
     ],
 )
 def test_a_mistake_in_a_plugin_is_named(install, small, audit, old, new, cause):

@@ -1,9 +1,11 @@
-"""Labels are read once in a process, and again after any change that could shape them. The data is simulated."""
+"""Files are read once in a process, and again after any change that could shape them. The data is simulated."""
 
 import os
+import shutil
 
 import netCDF4
 import pytest
+import xarray as xr
 
 from subsurf_audit import load_study, run
 from subsurf_audit.harness import audit as gathering
@@ -53,3 +55,66 @@ def test_a_float_that_is_edited_under_its_old_date_is_read_again(small):
         dataset["TEMP_ADJUSTED"][:] += 0.5
     os.utime(file, ns=(stamps.st_atime_ns, stamps.st_mtime_ns))
     assert run(study).scores["model"].bias["100"] < before.scores["model"].bias["100"]
+
+
+@pytest.fixture
+def products_read(monkeypatch):
+    names, read = [], gathering.read_product
+    monkeypatch.setattr(gathering, "read_product", lambda *given: names.append(given[1]) or read(*given))
+    return names
+
+
+def scores_of(results):
+    return results.model_dump(exclude={"created", "history", "provenance"})
+
+
+@pytest.mark.parametrize(
+    ("keys", "read_again"),
+    [
+        (
+            {
+                "products.twin": {
+                    "role": "comparator",
+                    "path": "products/model.nc",
+                    "temperature": "in_situ",
+                    "time": "daily",
+                }
+            },
+            ["twin"],
+        ),
+        ({"products.reanalysis.temperature": "conservative", "products.reanalysis.variable": "thetao"}, ["reanalysis"]),
+        ({"products.climatology.fill_values": [-999]}, ["climatology"]),
+        ({"statistics.confidence": 0.9}, []),
+        ({"statistics.seed": 3}, ["model", "reanalysis", "climatology"]),
+    ],
+)
+def test_a_second_run_reads_what_changed_and_equals_a_first_one(small, tmp_path, products_read, keys, read_again):
+    with netCDF4.Dataset(small / "products/reanalysis.nc", "r+") as dataset:
+        dataset["thetao"].delncattr("standard_name")
+    small.set({"statistics.resamples": 200})
+    elsewhere = shutil.copytree(small.study.parent, tmp_path / "elsewhere")
+    run(small.study)
+    products_read.clear()
+    second = run(load_study(small.study).replace(keys))
+    assert products_read == read_again
+    assert scores_of(second) == scores_of(run(load_study(elsewhere / "study.toml").replace(keys)))
+
+
+@pytest.mark.parametrize(("file", "variable"), [("model", "temperature"), ("reanalysis", "so")])
+def test_a_product_that_is_edited_under_its_old_date_is_read_again(small, file, variable):
+    before, path = run(small.set({"statistics.resamples": 200})), small / f"products/{file}.nc"
+    stamps = path.stat()
+    with netCDF4.Dataset(path, "r+") as dataset:
+        dataset[variable][:] += 0.5
+    os.utime(path, ns=(stamps.st_atime_ns, stamps.st_mtime_ns))
+    assert run(small.study).scores[file].bias["1000"] > before.scores[file].bias["1000"]
+
+
+def test_an_array_that_is_changed_in_place_gets_its_own_scores_and_findings(small):
+    study, array = load_study(small.set(QUICK)), xr.load_dataset(small / "products/model.nc")["temperature"]
+    study = study.replace({"require.min_coverage": 0})
+    before = run(study, products={"model": array})
+    array.values[:] = array.values[:, :, ::-1].copy()
+    after = run(study, products={"model": array})
+    assert after.scores["model"].j14 > before.scores["model"].j14
+    assert [[each.kind for each in results.findings].count("position_offset") for results in (before, after)] == [0, 1]

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import subsurf_audit
 from subsurf_audit.labels import build_labels
 from subsurf_audit.physics.layers import column_layers
-from subsurf_audit.scoring import hazards
+from subsurf_audit.scoring import observed_hazards
 
 FOUR = ["d26", "d20", "heat_potential", "isothermal_layer"]
 
@@ -79,9 +79,9 @@ def test_a_named_layer_needs_a_product_with_its_own_salinity(small):
 
 def test_observed_layers_do_not_depend_on_how_many_levels_are_tried_first(small, monkeypatch):
     study = subsurf_audit.load_study(small.study)
-    extras, found = {"": partial(hazards.observed_hazards, study)}, []
+    extras, found = {"": partial(observed_hazards.observed_hazards, study)}, []
     for depth in (20, 11_000):
-        monkeypatch.setattr(hazards, "_USUAL_LAYERS", depth)
+        monkeypatch.setattr(observed_hazards, "_USUAL_LAYERS", depth)
         found.append(build_labels(study, "test", extras=extras).extras[""][:, -2:])
     assert (found[1][:, 0] > 30).sum() > 20
     assert_allclose(*found)
@@ -100,7 +100,7 @@ def test_real_files_give_layers_and_the_same_temperature_labels(real, truth):
     declared = {"region": {"south": -90, "north": 90, "west": -180, "east": 180}, "depths": [10, 100], "truth": truth}
     plain = subsurf_audit.load_study(declared | {"windows.test": ["1990-01-01", "2030-12-31"]}, folder=real)
     study = plain.with_products({"own": {"role": "comparator", "product": "glorys12", "path": "unread.nc"}})
-    labels = build_labels(study, "test", extras={"": partial(hazards.observed_hazards, study)}, raw=False)
+    labels = build_labels(study, "test", extras={"": partial(observed_hazards.observed_hazards, study)}, raw=False)
     assert_allclose(labels.values, build_labels(plain, "test").values, rtol=0)
     mixed = labels.extras[""][:, -2]
     assert np.isfinite(mixed).mean() > 0.25

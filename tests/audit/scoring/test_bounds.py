@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from subsurf_audit.scoring.bounds import float_sums, simultaneous_bounds
 from subsurf_audit.scoring.contrasts import Matched
-from subsurf_audit.scoring.resampling import resample_counts
+from subsurf_audit.scoring.resampling import over_resamples
 from subsurf_contracts.protocol import BoundRules
 
 
@@ -43,7 +43,7 @@ def standard_errors(floats, counts, candidate, comparator):
 
 def test_for_one_comparison_basic_is_twice_the_margin_less_the_upper_quantile():
     floats, _, candidate, comparator = sample = draw(0, 60)
-    counts = np.hstack(list(resample_counts(60, BoundRules())))
+    counts = np.hstack(over_resamples(np.copy, 60, BoundRules()))
     resampled = [margins(each[floats], candidate, comparator)[1] for each in counts.T]
     expected = 2 * margins(None, candidate, comparator)[1] - np.quantile(resampled, 0.95)
     lower = bounds(*sample, family=[False, True, False, False], bound="basic").lower
@@ -57,7 +57,7 @@ def test_the_studentised_bound_matches_a_plain_loop_over_rows():
     margin, error = margins(None, *errors), standard_errors(floats, np.ones(12), *errors)
     pivots = [
         ((margins(counts[floats], *errors) - margin) / standard_errors(floats, counts, *errors)).max()
-        for counts in np.hstack(list(resample_counts(12, BoundRules(**options)))).T
+        for counts in np.hstack(over_resamples(np.copy, 12, BoundRules(**options))).T
     ]
     lower, expected = bounds(*sample, **options).lower, margin - error * np.sort(pivots)[189]
     assert lower[:-1] == pytest.approx(expected[:-1], abs=1e-4)
