@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -150,3 +150,17 @@ def test_prepared_fields_open_whole_and_are_not_harmonised_again(training):
         xr.testing.assert_equal(load(store)[list(before[name])], before[name])
     found = open_data(training)["test"].surface()["sst"]
     xr.testing.assert_equal(found, before["sst"]["sst"].sel(time=found["time"]))
+
+
+def test_the_monitor_s_folder_opens_and_only_a_new_week_is_audited(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stored/monitor-1", tmp_path / "watched")
+    written = json.loads((folder / "study.monitor/monitor.json").read_text())
+    periods = {file: file.read_bytes() for file in folder.glob("study.monitor/periods/*")}
+    again = subsurf_audit.monitor(folder / "study.toml", today=written["today"])
+    assert (again.audited, again.status) == ([], "holding")
+    skills = [look["skill"] for period in written["periods"] for look in period["assessments"]]
+    assert [look.skill for period in again.periods for look in period.assessments] == pytest.approx(skills)
+    later = subsurf_audit.monitor(folder / "study.toml", today="2024-01-30")
+    assert later.audited == [(date(2024, 1, 22), date(2024, 1, 28))]
+    assert [file.read_bytes() for file in periods] == list(periods.values())
+    assert len(periods) == 2
