@@ -8,7 +8,7 @@ for what they show.
 import os
 import sys
 import time
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,11 +30,12 @@ from subsurf_audit.simulate import Ocean, Size, climatology, launch, model, writ
 from subsurf_contracts.base import Days
 from subsurf_contracts.protocol import BoundRules, Require
 
-HEALTHY_YEARS, FALLING_YEARS, OCEANS = 200, 60, 40
+HEALTHY_YEARS, FALLING_YEARS, OCEANS = 200, 60, 200
 FLEETS = ((60, "week"), (25, "week"), (25, "month"))
 DECLARED, FALLS = 0.1, (0.2, 0.3, 0.5, 1.0)
 DAYS = {"week": 7, "month": 30.4}
 RULES = BoundRules()
+WATCHED = Days(date(2024, 1, 1), date(2024, 12, 29))
 SEAS = {
     "north Indian": ("argo/daily", (5, 30, 45, 105), date(2023, 1, 1), date(2025, 12, 31), "indian"),
     "tropical Atlantic": ("skill/atlantic/argo", (-15, 15, -55, 15), date(2005, 1, 1), date(2018, 12, 31), "atlantic"),
@@ -185,9 +186,14 @@ def in_order():
         print_row(name, len(bounds), (bounds > 0).sum(), (bounds > DECLARED).sum())
 
 
-def two_years(seed):
+def days_from(reference_weeks):
+    """The reference's weeks, and then the year that is watched."""
+    return Days(WATCHED.first - timedelta(weeks=reference_weeks), WATCHED.last)
+
+
+def ocean_errors(seed, days):
     """The errors of the simulated model at 80 floats, on their own days in one simulated ocean."""
-    ocean, days = Ocean(seed), Days(date(2023, 1, 2), date(2024, 12, 29))
+    ocean = Ocean(seed)
     shared = {"temperature": "in_situ", "role": "comparator"}
     products = {
         "model": {"data": model(ocean, days, 2)["temperature"], "time": "daily", **shared},
@@ -201,20 +207,21 @@ def two_years(seed):
             return errors_in(audit)
 
 
+def greatest_fall(seed, reference_weeks):
+    """The greatest lower bound on a fall in one ocean's healthy year. Any smaller ``fall`` raises an alarm."""
+    errors = ocean_errors(seed, days_from(reference_weeks))
+    day = (errors.time - np.datetime64(WATCHED.first)) / np.timedelta64(1, "D")
+    reference = bounded_skill(period_of(errors.floats, errors.sums, day < 0).sums, "week", RULES)
+    return max(look.fall_at_least(reference) for _, look in watch(errors.floats, day, errors.sums, "week", 364))
+
+
 def weather():
-    """A whole ocean has seasons, and eddies and errors that many floats share. Its second year is watched by week."""
-    falls, found = (0.05, 0.1, 0.15, 0.2), {364: [], 91: []}
-    for seed in range(10, 10 + OCEANS):
-        errors = two_years(seed)
-        day = (errors.time - np.datetime64("2024-01-01")) / np.timedelta64(1, "D")
-        seen = [look for _, look in watch(errors.floats, day, errors.sums, "week", 364)]
-        for length, bounds in found.items():
-            before = period_of(errors.floats, errors.sums, (day >= -length) & (day < 0))
-            reference = bounded_skill(before.sums, "week", RULES)
-            bounds.append(max(look.fall_at_least(reference) for look in seen))
+    """A whole ocean has seasons, and eddies and errors that many floats share. A year of it is watched by week."""
+    falls = (0.05, 0.1, 0.15, 0.2)
     print_head(f"years with an alarm, of {OCEANS}", *(f"fall {fall:g}" for fall in falls))
-    for length, bounds in found.items():
-        print_row(f"reference of {length // 7} weeks", *((np.array(bounds) > fall).sum() for fall in falls))
+    for weeks in (13, 52):
+        bounds = np.array([greatest_fall(seed, weeks) for seed in range(OCEANS)])
+        print_row(f"reference of {weeks} weeks", *((bounds > fall).sum() for fall in falls))
 
 
 def timed(study):
@@ -223,12 +230,12 @@ def timed(study):
 
 
 def whole():
-    """Simulated years from files to verdict. Then the fields grow warm by 0.05 °C a week from 30 September."""
-    titles = ("first call", "nothing new", "one week reissued")
+    """The first oceans of ``weather``, from files to verdict. Then they warm by 0.05 °C a week from 30 September."""
+    titles = ("greatest bound on a fall", "in memory", "first call", "nothing new", "one week reissued")
     print_head("seed", "scored", "waiting", "refused", "false alarms", *titles, "drift caught after")
     for seed in range(3):
         with TemporaryDirectory() as scratch:
-            size, folder = Size(Days(date(2023, 10, 2), date(2024, 12, 29)), floats=80, resolution=2), Path(scratch)
+            size, folder = Size(days_from(13), floats=80, resolution=2), Path(scratch)
             study = load_study(write_audit_study(folder, seed=seed, size=size, argo_files="daily"))
             fields = xr.load_dataset(folder / "products/model.nc")
             (folder / "issued").mkdir()
@@ -247,7 +254,10 @@ def whole():
             fallen = [period.has_fallen for period in timed(study)[0].periods[-13:]]
             counts = ([each.status for each in healthy.periods].count(s) for s in ("scored", "waiting", "refused"))
             caught = f"{fallen.index(True) + 1} weeks" if any(fallen) else "not in 13 weeks"
-            print_row(seed, *counts, sum(each.has_fallen for each in healthy.periods), first, again, one, caught)
+            from_files = max(look.fall_at_least for period in healthy.periods for look in period.assessments)
+            bounds = (f"{bound:.4f}" for bound in (from_files, greatest_fall(seed, 13)))
+            alarmed = sum(each.has_fallen for each in healthy.periods)
+            print_row(seed, *counts, alarmed, *bounds, first, again, one, caught)
 
 
 if __name__ == "__main__":
