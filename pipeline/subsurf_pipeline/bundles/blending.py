@@ -28,10 +28,10 @@ from subsurf_pipeline.models.reconstruction import Reconstruction, equal_weights
 from subsurf_pipeline.nn.devices import process_group
 from subsurf_pipeline.records import record
 from subsurf_pipeline.records.ownership import own_bundle
-from subsurf_pipeline.records.record import Trained, TrainingRecord, Weights
+from subsurf_pipeline.records.record import InputLimits, Trained, TrainingRecord, Weights
 from subsurf_pipeline.statistics import Statistics
 from subsurf_pipeline.training.behaviour import Behaviour
-from subsurf_pipeline.training.resemblance import fit_limits
+from subsurf_pipeline.training.input_limits import fit_limits, fit_seasons, with_seasons
 from subsurf_pipeline.training.trainer import Trainer, seen_labels, trained_weights
 
 _TRAIN_FIRST = "Run `audit train` first."
@@ -127,7 +127,9 @@ def blend(study: StudyLike, *, device: str | None = None) -> Blended:
     if study.blend and study.blend.refit:
         trainer = Trainer(data.anew(), statistics, folder, behaviour=Behaviour(study).in_training)
         sealed["members"] = trained.members | _refitted(trainer, trained)
-    sealed["input_limits"] = fit_limits(data, statistics)
+    seasons = fit_seasons(data)
+    limits = fit_limits(data, with_seasons(statistics, seasons))
+    sealed["input_limits"] = InputLimits(limits=limits, seasons=seasons.digest if seasons.arrays else None)
     trained = trained.model_copy(update={**sealed, "blend_fitted_on": weights.fitted_on})
     members = {
         name: load_member(
@@ -136,7 +138,7 @@ def blend(study: StudyLike, *, device: str | None = None) -> Blended:
         for name in weights.weights
     }
     thresholds = _thresholds(Reconstruction(statistics, members, weights.weights, device=processes.device), data)
-    digest = write_bundle(study, trained, weights, thresholds)
+    digest = write_bundle(study, trained, weights, seasons, thresholds)
     return Blended(record.bundle_folder(study), digest, weights, trained.simulated, **shown)
 
 

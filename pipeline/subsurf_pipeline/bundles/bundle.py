@@ -75,7 +75,9 @@ class Bundle:
         return Reconstruction(statistics, members, weights, frozenset(harmless if allowed else ()), device, compiled)
 
 
-def write_bundle(study: Study, trained: TrainingRecord, weights: Weights, heatwaves: bytes | None = None) -> str:
+def write_bundle(
+    study: Study, trained: TrainingRecord, weights: Weights, seasons: Statistics, heatwaves: bytes | None
+) -> str:
     """Seal a training into the study's bundle, and return its digest. An earlier one moves to the training folder."""
     folder, training = record.bundle_folder(study), record.training_folder(study)
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +89,8 @@ def write_bundle(study: Study, trained: TrainingRecord, weights: Weights, heatwa
             shutil.copy(trained_weights(training, name, member.sealed), new / record.weights_name(name))
         write_text(new / record.STUDY, _as_toml(study))
         record.write(weights, new / record.BLEND)
+        if seasons.arrays:
+            seasons.save(new / record.SEASONS)
         digests = {"blend": receipts.digest(new / record.BLEND)}
         if heatwaves:
             (new / record.HEATWAVES).write_bytes(heatwaves)

@@ -63,6 +63,7 @@ TO_THE_FEEDS: dict[str | None, Edit] = {
     "reversed_winds": _changing(_WINDS, 5, lambda winds: -winds),
     "exchanged_winds": _changing(_WINDS, 5, lambda winds: winds[::-1]),
     "flipped_sst": _changing(("sst",), 30, lambda sst: sst[..., ::-1, :]),
+    "shifted_sst": _changing(("sst",), 30, lambda sst: np.roll(sst, 3, axis=-1)),
     "frozen_salinity": _changing(("sss",), 7, lambda salinity: salinity[:, :1].repeat(7, axis=1)),
     "feed_with_another_reference": _feed_with_another_reference,
     "ask_for_the_latest": lambda study: {"out": study.file.parent / "issued.nc", "days": "latest"},

@@ -21,17 +21,26 @@ _IN_SIZE = {
     "scatter": "scatters about its climatology by {:.3g} usual anomalies",
     "contrast": "varies across the region {:.3g} times as much as usual",
     "change": "changes by {:.3g} usual anomalies in one step",
+    "mean_change": "changes by {:.3g} usual anomalies a day, over a whole history",
+    "season": "is {:.3g} times nearer to the climatology of another season than to its own",
+}
+_CORRELATIONS = {
+    "geostrophy": "has anomalies whose correlation with the geostrophic current of sea_level is {:+.2f}",
+    "divergence": "has an eastward gradient whose correlation with the northward gradient of wind_v is {:+.2f}",
+    "with": "has changes whose correlation with those of {other} is {:+.2f}",
 }
 _IN_DIRECTION = {
+    "coast": "has a coast that would match the fit window's {:.3g} times better if its grid were flipped or shifted",
     "follows": "would be {:.3g} times nearer to its previous field with {other}",
     "nearer": "would be {:.3g} times nearer to its climatology with {other}",
-    "with": "has anomalies whose correlation with {other} is {:+.2f}",
+    **_CORRELATIONS,
 }
 _MISTAKES = {
     "sign": "the other sign",
     "north_south": "north and south exchanged",
     "east_west": "east and west exchanged",
     "components": "the components exchanged",
+    "knots": "its values read as knots",
 }
 _IF_TRUE = "If the sea is truly so, widen that input's limits by a factor, in predict.widen_limits."
 
@@ -76,7 +85,7 @@ class MeasuredInputs:
 
 def _widened(kind: str, limit: Limit, factor: float) -> tuple[float, float]:
     low, high = -np.inf if limit.low is None else limit.low, np.inf if limit.high is None else limit.high
-    if kind == "with":
+    if kind in _CORRELATIONS:
         return low - (factor - 1), high + (factor - 1)
     return low / factor if low > 0 else low * factor, high * factor
 
@@ -84,7 +93,7 @@ def _widened(kind: str, limit: Limit, factor: float) -> tuple[float, float]:
 @_requirement(
     "physics.usual_inputs",
     "Each input departs from its climatology, and from its last field, not far beyond what the fit window did.",
-    remedy=f"Check its feed's variable, unit and reference level. {_IF_TRUE}",
+    remedy=f"Check its feed's variable, unit, reference level and dates. {_IF_TRUE}",
     faults=[
         Fault("Five days of sea level come as absolute height", edit="absolute_height"),
         Fault("Sea level comes a hundred times too small", edit="hundredth_sea_level"),
@@ -100,12 +109,13 @@ def _usual(case: MeasuredInputs, _: str) -> str:
 
 @_requirement(
     "physics.oriented_inputs",
-    "No input has had its sign changed, its grid flipped or its components exchanged since the fit window.",
-    remedy=f"Check its feed's convention, axes and variables. {_IF_TRUE}",
+    "No input has another sign, a flipped or shifted grid, exchanged components, or knots for its unit.",
+    remedy=f"Check its feed's convention, unit, axes and variables. {_IF_TRUE}",
     faults=[
         Fault("Winds are given by where they come from", edit="reversed_winds"),
         Fault("The wind's components are exchanged", edit="exchanged_winds"),
         Fault("SST comes with its rows from north to south, under the old latitudes", edit="flipped_sst"),
+        Fault("The longitudes of SST are off by three cells", edit="shifted_sst"),
     ],
     subjects=_UNLESS_A_TRIAL,
 )

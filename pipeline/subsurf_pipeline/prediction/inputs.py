@@ -10,9 +10,10 @@ from subsurf_contracts.errors import ContractError, InputError
 from subsurf_contracts.paths import shown
 from subsurf_pipeline.features import Features
 from subsurf_pipeline.gates.inputs import MeasuredInputs, allowed_repeats
-from subsurf_pipeline.records.record import Limit, Limits
+from subsurf_pipeline.records.record import SEASONS, InputLimits, Limit, bundle_folder
 from subsurf_pipeline.statistics import Statistics
-from subsurf_pipeline.training.resemblance import fixed_limits, measure
+from subsurf_pipeline.training.input_limits import fixed_limits, with_seasons
+from subsurf_pipeline.training.resemblance import measure
 
 _LONGEST_LOOK_BACK = 32
 """Steps. A feed that may repeat for longer shows itself frozen only in a longer history or range."""
@@ -24,11 +25,12 @@ _STEPS_AT_ONCE = 32
 class InputsUsed:
     """All that the predictions for ``days`` read. ``sealed`` is the bundle's limits, if it has any."""
 
-    def __init__(self, store: Store, statistics: Statistics, sealed: Limits | None, days: Days) -> None:
+    def __init__(self, store: Store, statistics: Statistics, sealed: InputLimits | None, days: Days) -> None:
         study, data = store.study, TrainingData(store)
         if unknown := sorted(study.predict.widen_limits.keys() - study.inputs.keys()):
             raise InputError(f"predict.widen_limits has {unknown[0]!r}. The inputs are: {', '.join(data.inputs)}.")
-        limits = sealed or fixed_limits(data)
+        limits = sealed.limits if sealed else fixed_limits(data)
+        seasons = Statistics.load(bundle_folder(study) / SEASONS) if sealed and sealed.seasons else Statistics({})
         # A short history alone could never show a feed to be frozen.
         allowed = (allowed_repeats(study, limits, name) or 0 for name in data.inputs)
         look_back = 1 + max((repeats for repeats in allowed if repeats < _LONGEST_LOOK_BACK), default=0)
@@ -40,7 +42,7 @@ class InputsUsed:
             drawn_on = data.steps.with_lead(days, lead + data.steps.in_days(source.max_gap_days))
             files = store.file_index(name).serving(drawn_on)
             self._files[name] = "\n".join(f"{digests[file]}  {shown(study, file)}" for file in files)
-        measures = measure(data, statistics, self._days)
+        measures = measure(data, with_seasons(statistics, seasons), self._days)
         self.measured = MeasuredInputs(study, data.steps.each(self._days), measures, limits, sealed is not None)
         self._never_repeating = {name for name in data.inputs if limits[name].get("repeats") == Limit(None, 0)}
 

@@ -21,6 +21,7 @@ STATISTICS = "statistics.safetensors"
 BLEND = "blend.json"
 STUDY = "study.toml"
 HEATWAVES = "heatwaves.safetensors"
+SEASONS = "seasons.safetensors"
 HARMLESS_SHIFT = 0.001
 """°C. Prediction is in bfloat16 only for a member whose J14 it was measured to move by less than this."""
 
@@ -89,6 +90,14 @@ Limits = dict[str, dict[str, Limit]]
 """By input and measure."""
 
 
+class InputLimits(Record):
+    """What the fit window showed to be usual."""
+
+    limits: Limits
+    seasons: Annotated[str | None, OMITTED_IF_NONE] = None
+    """The digest of the climatologies that the limits are around, if they are not the model's own."""
+
+
 class Weights(Record):
     """``blend.json``."""
 
@@ -126,8 +135,7 @@ class TrainingRecord(Record):
     spread: Annotated[Spread | None, OMITTED_IF_NONE] = None
     """The blend's."""
     member_spreads: Annotated[dict[Name, Spread] | None, OMITTED_IF_NONE] = None
-    input_limits: Annotated[Limits | None, OMITTED_IF_NONE] = None
-    """From the fit window."""
+    input_limits: Annotated[InputLimits | None, OMITTED_IF_NONE] = None
     heatwaves: Annotated[str | None, OMITTED_IF_NONE] = None
     """The digest of the blend's heatwave thresholds."""
 
@@ -135,8 +143,9 @@ class TrainingRecord(Record):
     def files(self) -> dict[str, str]:
         """The digest of each file that makes up the model, by its name in a bundle."""
         members = {weights_name(name): member.sealed.weights for name, member in self.members.items()}
-        heatwaves = {HEATWAVES: self.heatwaves} if self.heatwaves else {}
-        return members | {STATISTICS: self.statistics, BLEND: str(self.blend)} | heatwaves
+        optional = {HEATWAVES: self.heatwaves, SEASONS: self.input_limits.seasons if self.input_limits else None}
+        present = {name: digest for name, digest in optional.items() if digest}
+        return members | {STATISTICS: self.statistics, BLEND: str(self.blend)} | present
 
     @property
     def saw(self) -> list[Seen]:

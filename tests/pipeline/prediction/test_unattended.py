@@ -21,7 +21,7 @@ from subsurf_pipeline import predict
 from subsurf_pipeline.drilling.feeds import TO_THE_FEEDS, write_inputs_file
 from subsurf_pipeline.gates import Refusal
 from subsurf_pipeline.statistics import Statistics
-from subsurf_pipeline.training.resemblance import fit_limits
+from subsurf_pipeline.training.input_limits import fit_limits
 
 LAST = date(2023, 3, 31)
 
@@ -53,7 +53,8 @@ def test_the_sealed_limits_are_of_the_fit_window_alone(own):
     for file in own.study.parent.glob("inputs/*/2023.nc"):
         file.unlink()
     limits = fit_limits(open_data(own.study), Statistics.load(own / "bundle/statistics.safetensors"))
-    assert json.loads(json.dumps(limits)) == json.loads((own / "bundle/record.json").read_text())["input_limits"]
+    sealed = json.loads((own / "bundle/record.json").read_text())["input_limits"]
+    assert sealed == {"limits": json.loads(json.dumps(limits))}
 
 
 def test_a_shift_is_refused_while_it_is_in_the_history_unless_the_limits_are_widened(own):
