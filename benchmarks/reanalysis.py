@@ -1,10 +1,8 @@
 """``audit run`` with a simulated comparator that is stored as GLORYS12 is: a compressed file a day, at 1/12°."""
 
-import shutil
 import sys
 from datetime import date
 
-import netCDF4
 import numpy as np
 import tomlkit
 import xarray as xr
@@ -21,8 +19,6 @@ AXES = {
 }
 NOISE = 80
 """Steps of the packed integers. It stands for the small scales, without which the files would compress too well."""
-HELD_FOR = 10
-"""Days. Compressing is slow, so each field is copied under this many dates. A reader gains nothing by that."""
 READ_ONLY = """
 import glob, netCDF4
 for path in sorted(glob.glob("fine/*.nc")):
@@ -43,28 +39,22 @@ def main(scratch):
 def write(folder):
     file = write_audit_study(folder, size=Size(DAYS, floats=96))
     (folder / "fine").mkdir()
-    with xr.open_dataset(folder / "products/reanalysis.nc", decode_times=False) as coarse:
-        for day, stamp in enumerate(coarse["time"].values):
-            path = folder / f"fine/{day:03}.nc"
-            if day % HELD_FOR:
-                shutil.copy(folder / f"fine/{day - 1:03}.nc", path)
-                with netCDF4.Dataset(path, "r+") as copy:
-                    copy["time"][0] = stamp
-            else:
-                _write_fine(coarse.isel(time=[day]).load(), path, np.random.default_rng(day))
+    coarse = xr.load_dataset(folder / "products/reanalysis.nc", decode_cf=False).drop_encoding()
+    noise = np.random.default_rng(0).normal(0, NOISE, [len(nodes) for nodes in AXES.values()]).astype("i2")
+    for day in range(coarse.sizes["time"]):
+        _write_fine(coarse.isel(time=[day]), folder / f"fine/{day:03}.nc", noise)
     study = tomlkit.loads(file.read_text())
     study["products"]["reanalysis"]["path"] = study["products"]["reanalysis"]["salinity"]["path"] = "fine/*.nc"
     file.write_text(tomlkit.dumps(study))
     return file
 
 
-def _write_fine(coarse, path, random):
-    without_land = coarse.fillna(coarse.mean(["latitude", "longitude"]))  # which would halve the files
-    fine, encoding = without_land.sel(AXES, method="nearest").assign_coords(AXES).drop_encoding(), {}
-    for name, field in coarse.data_vars.items():
-        packing = {key: field.encoding[key] for key in ("dtype", "scale_factor", "add_offset", "_FillValue")}
-        fine[name] += random.normal(0, NOISE * packing["scale_factor"], fine[name].shape)
-        encoding[name] = packing | {"zlib": True, "complevel": 1, "shuffle": True}
-    for name in AXES:
-        fine[name].attrs = coarse[name].attrs
-    fine.to_netcdf(path, encoding=encoding)
+def _write_fine(coarse, path, noise):
+    for name, field in coarse.data_vars.items():  # land would halve the files
+        water = field.where(field != field.attrs["_FillValue"])
+        coarse[name] = field.copy(data=water.fillna(water.mean(["latitude", "longitude"])).astype("i2"))
+    fine = coarse.sel(AXES, method="nearest")
+    fine = fine.assign_coords({name: (name, nodes, coarse[name].attrs) for name, nodes in AXES.items()})
+    for field in fine.data_vars.values():
+        field.values += noise
+    fine.to_netcdf(path, encoding={name: {"zlib": True, "complevel": 1, "shuffle": True} for name in fine.data_vars})

@@ -17,6 +17,8 @@ from subsurf_audit.scheduler import map_tasks
 _ROLES: tuple[Role, ...] = ("time", "depth", "lat", "lon")
 _BLOCK_VALUES = 1 << 19
 """Small chunks are read together up to this size, where the cost of a call no longer matters."""
+_FEW_POINTS = 30
+"""One value in this many of a chunk, or fewer, is cheaper to pick out than a box around them is to put together."""
 
 
 def gather(
@@ -43,10 +45,20 @@ def gather(
     starts = np.cumsum([0, *map(len, blocks)])
     in_block_order = np.empty((len(levels), len(steps)), dtype=field.dtype)
 
+    is_one_chunk = field.reads_points and all(
+        role is None or block[role] <= chunk for role, chunk in zip(part.dims, field.chunks or (), strict=True)
+    )
+
     def fill(job: tuple[IntArray, int]) -> None:
         layers, points = job[0], blocks[job[1]]
-        box, within = _read_box(field, part, (steps[points], levels[layers], rows[points], columns[points]))
-        in_block_order[layers, starts[job[1]] : starts[job[1] + 1]] = _pick(box, *within)
+        t, z, y, x = steps[points], levels[layers], rows[points], columns[points]
+        if is_one_chunk and len(t) * len(z) < math.prod(block.values()) // _FEW_POINTS:
+            by_role = dict(zip(_ROLES, (t, z[:, None], y, x), strict=True))
+            values = field.read_in_one_chunk([by_role[role] if role else 0 for role in part.dims])
+        else:
+            box, within = _read_box(field, part, (t, z, y, x))
+            values = _pick(box, *within)
+        in_block_order[layers, starts[job[1]] : starts[job[1] + 1]] = values
 
     jobs = [(layers, number) for layers in groups(levels // block["depth"]) for number in range(len(blocks))]
     done = map_tasks(fill, jobs, threads=is_only_task and field.thread_safe and len(jobs) > 1, cluster=False)

@@ -1,12 +1,15 @@
 """One view of every kind of grid file: named variables of raw values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from subsurf_audit.common.arrays import IntArray
 
 Box = tuple[slice, ...]
 
@@ -30,6 +33,8 @@ class Variable:
     """Whether other threads may read it while this one has its file open."""
     is_deflated: bool = False
     """Whether it is a compressed NetCDF-4 variable, in chunks large enough to be worth inflating on threads."""
+    reads_points: bool = False
+    """Whether :meth:`read_in_one_chunk` can spare it the reading of a box around a few points."""
 
     @cached_property
     def attrs(self) -> dict[str, Any]:
@@ -42,12 +47,23 @@ class Variable:
 
     def read(self, box: Box = ()) -> NDArray[Any]:
         """The raw values in ``box``; by default, all."""
-        try:
+        with _unless_damaged():
             return np.asarray(self.data[box or ...])
-        except (Unusable, MemoryError):
-            raise
-        except Exception as error:  # each codec has its own exception for damaged bytes
-            raise Unusable(f"its values cannot be read ({error}). It is damaged: get or write it again") from error
+
+    def read_in_one_chunk(self, indices: Sequence[IntArray | int]) -> NDArray[Any]:
+        """The raw values at ``indices``, one for each dimension, if it ``reads_points``."""
+        with _unless_damaged():
+            return np.asarray(self.data.in_one_chunk(indices))
+
+
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    try:
+        yield
+    except (Unusable, MemoryError):
+        raise
+    except Exception as error:  # each codec has its own exception for damaged bytes
+        raise Unusable(f"its values cannot be read ({error}). It is damaged: get or write it again") from error
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,9 @@ class StoredField:
                 open_deflated(self.file, name, shape) as data,
             ):
                 if data:
-                    whole = Variable(dims, shape, data.dtype, data, dict, data.chunks, thread_safe=True)
+                    whole = Variable(
+                        dims, shape, data.dtype, data, dict, data.chunks, thread_safe=True, reads_points=True
+                    )
                     yield sliced(whole, dict(self.picks))
                     return
         with self.opened() as container:

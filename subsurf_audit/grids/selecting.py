@@ -171,6 +171,10 @@ class _Sliced:
         spans = iter(box if isinstance(box, tuple) else ())
         return self.data[tuple(next(spans, slice(None)) if at is None else at for at in self.positions)]
 
+    def in_one_chunk(self, indices: Sequence[Any]) -> Any:
+        kept = iter(indices)
+        return self.data.in_one_chunk([next(kept) if at is None else at for at in self.positions])
+
 
 def _near(values: Sequence[float], wanted: float) -> list[int]:
     """Equal, or as near as single precision can tell for a number that is not whole."""

@@ -6,7 +6,7 @@ bytes. libdeflate inflates them outside the lock, and checks them against their 
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,28 +41,36 @@ class DeflatedValues:
             self._copy(corner, in_chunk, values[in_box])
         return values.reshape([len(each) for each in chosen if isinstance(each, range)])
 
-    def _copy(self, corner: tuple[int, ...], box: tuple[slice, ...], into: NDArray[Any]) -> None:
+    def in_one_chunk(self, indices: Sequence[NDArray[np.int64] | int]) -> NDArray[Any]:
+        """The values at ``indices``, which are broadcast and all lie in the same chunk."""
+        corner = tuple(int(np.min(at)) // chunk * chunk for at, chunk in zip(indices, self.chunks, strict=True))
+        within = tuple(at - start for at, start in zip(indices, corner, strict=True))
+        values = np.empty(np.broadcast_shapes(*map(np.shape, indices)), self.dtype)
+        self._copy(corner, within, values)
+        return values
+
+    def _copy(self, corner: tuple[int, ...], within: tuple[Any, ...], into: NDArray[Any]) -> None:
         with NETCDF_LOCK:
             try:
                 skipped_filters, stored = self.dataset.id.read_direct_chunk(corner)
             except (OSError, RuntimeError):  # as for a chunk that was never written
                 stored = None
             if stored is None or skipped_filters:
-                in_file = (slice(at + cut.start, at + cut.stop) for at, cut in zip(corner, box, strict=True))
-                into[...] = self.dataset[tuple(in_file)]
+                whole = (slice(start, start + chunk) for start, chunk in zip(corner, self.chunks, strict=True))
+                into[...] = self.dataset[tuple(whole)][within]
                 return
         width = self.dtype.itemsize
         inflated = deflate.zlib_decompress(stored, math.prod(self.chunks) * width)
         if not self.is_shuffled:
-            into[...] = np.frombuffer(inflated, self.dtype).reshape(self.chunks)[box]
+            into[...] = np.frombuffer(inflated, self.dtype).reshape(self.chunks)[within]
             return
-        # Shuffling stores the first byte of every value, then the second, and so on. Only the box is put together.
-        first_to_last = np.frombuffer(inflated, np.uint8).reshape(width, *self.chunks)[:, *box]
+        # Shuffling stores the first byte of every value, then the second, and so on. Only those asked for are joined.
+        first_to_last = np.frombuffer(inflated, np.uint8).reshape(width, *self.chunks)
         joined = into.view(f"<u{width}")
-        joined[...] = first_to_last[-1]
+        joined[...] = first_to_last[-1][within]
         for byte in first_to_last[-2::-1]:
             joined <<= 8
-            joined |= byte
+            joined |= byte[within]
 
 
 @contextmanager

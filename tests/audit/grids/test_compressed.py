@@ -1,5 +1,7 @@
 """Compressed NetCDF-4 files are inflated outside the netCDF library, and must give exactly what it would."""
 
+from contextlib import contextmanager
+
 import h5py
 import netCDF4
 import numpy as np
@@ -35,6 +37,16 @@ def inflated(monkeypatch):
     return boxes
 
 
+@contextmanager
+def point_by_point():
+    """As for a few profiles in large chunks, for which no box is put together."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("subsurf_audit.grids.blocks._BLOCK_VALUES", 1)
+        patch.setattr("subsurf_audit.grids.blocks._FEW_POINTS", 1e-9)
+        patch.setattr(DeflatedValues, "__getitem__", None)
+        yield
+
+
 def with_axes(path, **options):
     """A file with the axes of FIELD, and a variable ``temp`` that has no values yet."""
     stored(FIELD.to_dataset().drop_vars("temp"), path, unlimited_dims=["time"])
@@ -60,6 +72,8 @@ def test_every_type_and_chunking_reads_as_the_library_reads_it(tmp_path_factory,
     assert grid.parts[0].stored.deflated
     assert_allclose(grid.read(None, EVERYWHERE), by_library, rtol=1e-6)
     assert_allclose(sampled(path, at=AT), reference(by_library, **AT), rtol=1e-6)
+    with point_by_point():
+        assert_allclose(sampled(path, at=AT), reference(by_library, **AT), rtol=1e-6)
 
 
 def test_a_file_a_day_and_one_member_are_inflated_here(tmp_path, inflated):
@@ -68,6 +82,8 @@ def test_a_file_a_day_and_one_member_are_inflated_here(tmp_path, inflated):
     files = [stored(members.isel(time=[day]), tmp_path / f"{day}.nc", **packed) for day in range(6)]
     assert_allclose(sampled(*files, at=AT, select={"member": 2}), EXPECTED)
     assert len(inflated) == 6
+    with point_by_point():
+        assert_allclose(sampled(*files, at=AT, select={"member": 2}), EXPECTED)
 
 
 @pytest.mark.parametrize("written", [[0, 1, 2], [0, 1, 5]])
@@ -92,6 +108,8 @@ def test_a_chunk_that_was_stored_without_its_filters_is_read_as_it_is(tmp_path):
     with h5py.File(tmp_path / "f.nc", "a") as file:
         file["temp"].id.write_direct_chunk((2, 0, 0, 0), FIELD.values[2].astype("f4").tobytes(), filter_mask=0b11)
     assert_array_equal(opened(tmp_path / "f.nc").read(None, EVERYWHERE), FIELD.astype("f4"))
+    with point_by_point():
+        assert_allclose(sampled(tmp_path / "f.nc", at=AT), EXPECTED, rtol=1e-6)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.999])
