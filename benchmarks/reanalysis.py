@@ -50,11 +50,15 @@ def write(folder):
 
 
 def _write_fine(coarse, path, noise):
-    for name, field in coarse.data_vars.items():  # land would halve the files
+    fine = coarse.drop_dims(list(AXES)).assign_coords({name: (name, AXES[name], coarse[name].attrs) for name in AXES})
+    down, north, east = (_linear_weights(coarse[name].values, nodes) for name, nodes in AXES.items())
+    for name, field in coarse.data_vars.items():
         water = field.where(field != field.attrs["_FillValue"])
-        coarse[name] = field.copy(data=water.fillna(water.mean(["latitude", "longitude"])).astype("i2"))
-    fine = coarse.sel(AXES, method="nearest")
-    fine = fine.assign_coords({name: (name, nodes, coarse[name].attrs) for name, nodes in AXES.items()})
-    for field in fine.data_vars.values():
-        field.values += noise
+        values = water.fillna(water.mean(["latitude", "longitude"])).values[0]  # land would halve the files
+        values = north @ np.tensordot(down, values, 1).astype("f4") @ east.T
+        fine[name] = field.dims, (values.astype("i2") + noise)[None], field.attrs
     fine.to_netcdf(path, encoding={name: {"zlib": True, "complevel": 1, "shuffle": True} for name in fine.data_vars})
+
+
+def _linear_weights(nodes, finer):
+    return np.array([np.interp(finer, nodes, each) for each in np.eye(len(nodes))], dtype="f4").T
