@@ -33,7 +33,7 @@ def main(arguments: Namespace) -> int:
     if len(draft.unused) > _MOST_UNUSED:
         print(f"Not used: {len(draft.unused) - _MOST_UNUSED:,} more files.")
     for path, columns in draft.unused_columns.items():
-        print(f"Not used in {path}: {', '.join(map(repr, columns))}. To score one, make it a product's variable.")
+        print(f"Not used in {path.name}: {', '.join(map(repr, columns))}. To score one, make it a product's variable.")
     print(f"Wrote {draft.path}.")
     if draft.unanswered:
         print("It will not load until you fill in the keys marked TODO:", *draft.unanswered, sep="\n  ")
