@@ -1,6 +1,7 @@
 """The one decoder of CF times, such as ``days since 1950-01-01``, for grids, tables and Argo files."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ class ClockTimes(NamedTuple):
         return np.asarray(self.written - self.ahead)
 
 
+@lru_cache
 def seconds_in(unit: str) -> float | None:
     """The length of a unit such as ``hours``, or ``None`` if it is not a fixed length of time."""
     return next((seconds for name, seconds in _SECONDS.items() if re.fullmatch(name, unit.strip().lower())), None)

@@ -84,7 +84,7 @@ def slabs(
     field: Variable, part: Part, steps: IntArray, levels: IntArray, rows: IntArray, columns: IntArray
 ) -> Iterator[tuple[IntArray, IntArray, IntArray, NDArray[Any]]]:
     """Raw (time, depth, lat, lon) values in pieces, each after its positions in ``steps``, ``levels``, ``columns``."""
-    block = _block_shape(field, part)
+    block = _block_shape(field, part, whole_fields=True)
     # A region across the file's seam is read as two boxes, not as the whole globe between them.
     sides = np.split(np.arange(len(columns)), np.flatnonzero(np.abs(np.diff(columns)) > 1) + 1)
     for layers in groups(levels // block["depth"]):
@@ -107,11 +107,14 @@ def _read_box(field: Variable, part: Part, indices: tuple[IntArray, ...]) -> tup
     return box, [at - span.start for at, span in zip(indices, spans.values(), strict=True)]
 
 
-def _block_shape(field: Variable, part: Part) -> dict[Role, int]:
-    """Whole chunks: first down the column, which every point needs, then along the fastest dimensions."""
+def _block_shape(field: Variable, part: Part, *, whole_fields: bool = False) -> dict[Role, int]:
+    """Whole chunks: first down the column, which every point needs, then along the fastest dimensions.
+
+    Points lie apart from one time to the next, so only ``whole_fields`` are read for several times at once.
+    """
     block = list(field.chunks or [1] * len(field.shape))
     for axis in sorted(range(len(block)), key=lambda axis: (part.dims[axis] != "depth", -axis)):
-        if axis or part.dims[axis] != "time":
+        if axis or part.dims[axis] != "time" or whole_fields:
             block[axis] = min(field.shape[axis], block[axis] * max(1, _BLOCK_VALUES // math.prod(block)))
     return dict.fromkeys(_ROLES, 1) | {role: size for role, size in zip(part.dims, block, strict=True) if role}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,8 +31,8 @@ class Variable:
     """The smallest box that can be read without waste. ``None`` when any box can."""
     thread_safe: bool = False
     """Whether other threads may read it while this one has its file open."""
-    is_deflated: bool = False
-    """Whether it is a compressed NetCDF-4 variable, in chunks large enough to be worth inflating on threads."""
+    in_hdf5: Literal["plain", "deflated"] | None = None
+    """How it is stored, if it is a NetCDF-4 variable that can be read directly, and in chunks that are not tiny."""
     reads_points: bool = False
     """Whether :meth:`read_in_one_chunk` can spare it the reading of a box around a few points."""
 

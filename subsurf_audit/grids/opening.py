@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 _LARGE_VALUES = 1 << 24
-_SMALLEST_THREADED_CHUNK = 1 << 14
+_SMALLEST_DIRECT_CHUNK = 1 << 14
 """Bytes. On smaller chunks Python's own time outweighs the faster inflating."""
 
 
@@ -80,13 +80,16 @@ def _from_netcdf(variable: Any) -> Variable:
     chunking, shape = variable.chunking(), variable.shape
     dtype = variable.dtype if isinstance(variable.dtype, np.dtype) else np.dtype(object)
     chunks = tuple(chunking) if isinstance(chunking, list) else None
-    is_large = chunks is not None and math.prod(chunks) * dtype.itemsize >= _SMALLEST_THREADED_CHUNK
-    is_deflated = is_large and dtype.kind in "fiu" and variable.filters()["zlib"]
-    if chunks and math.prod(shape) > _LARGE_VALUES and not any(variable.filters().values()):
+    found = Variable(variable.dimensions, shape, dtype, variable, lambda: variable.__dict__, chunks)
+    if chunking is None or len(shape) < 2 or dtype.kind not in "fiu":  # a classic file has no chunking at all
+        return found
+    filters = variable.filters()
+    is_plain = not any(filters.values())
+    if chunks and is_plain and math.prod(shape) > _LARGE_VALUES:
         variable.set_var_chunk_cache(size=0)  # the library then reads only the box asked for, not whole chunks
-    return Variable(
-        variable.dimensions, shape, dtype, variable, lambda: variable.__dict__, chunks, is_deflated=is_deflated
-    )
+    if math.prod(chunks or shape) * dtype.itemsize >= _SMALLEST_DIRECT_CHUNK:
+        found.in_hdf5 = "plain" if is_plain else "deflated" if filters["zlib"] else None
+    return found
 
 
 def _from_zarr(path: Path) -> Container:

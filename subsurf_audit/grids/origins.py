@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+_MANY_FILES = 32
+"""Opening so many directly saves the time that importing h5py takes."""
+
 
 @dataclass(frozen=True, eq=False)
 class StoredField:
@@ -33,8 +36,8 @@ class StoredField:
     picks: Picks = ()
     metres: float | None = None
     """The depth that its name gives, in a file with a variable for each depth."""
-    deflated: tuple[tuple[str, ...], tuple[int, ...]] | None = None
-    """Its dimensions and shape, if it is a NetCDF-4 variable that can be inflated on threads."""
+    direct: tuple[tuple[str, ...], tuple[int, ...]] | None = None
+    """Its dimensions and shape, if it is a NetCDF-4 variable that is faster to read without the netCDF library."""
 
     @property
     def file(self) -> Path | None:
@@ -50,17 +53,24 @@ class StoredField:
     @contextmanager
     def values(self) -> Iterator[Variable]:
         """The selected slice of the variable itself, for reading its values and not its attributes."""
-        if self.deflated and self.file:
-            from subsurf_audit.formats.netcdf.deflated import open_deflated  # h5py is slow to import
+        if self.direct and self.file:
+            from subsurf_audit.formats.netcdf.direct import DeflatedValues, open_directly  # h5py is slow to import
 
-            (dims, shape), name = self.deflated, f"/{self.group}/{self.variable}"
+            (dims, shape), name = self.direct, f"/{self.group}/{self.variable}"
             with (
                 explained(self.file, self.key),
-                open_deflated(self.file, name, shape) as data,
+                open_directly(self.file, name, shape) as data,
             ):
                 if data:
                     whole = Variable(
-                        dims, shape, data.dtype, data, dict, data.chunks, thread_safe=True, reads_points=True
+                        dims,
+                        shape,
+                        data.dtype,
+                        data,
+                        dict,
+                        data.chunks,
+                        thread_safe=True,
+                        reads_points=isinstance(data, DeflatedValues),
                     )
                     yield sliced(whole, dict(self.picks))
                     return
@@ -93,8 +103,9 @@ def stored_fields(
                     absent.append(lacking.choices)
                 else:
                     field = container.variables[name]
-                    deflated = (field.dims, field.shape) if field.is_deflated else None
-                    stored = StoredField(origin, key, name, group, picks, metres, deflated)
+                    is_faster = field.in_hdf5 == "deflated" or (field.in_hdf5 and len(origins) >= _MANY_FILES)
+                    direct = (field.dims, field.shape) if is_faster else None
+                    stored = StoredField(origin, key, name, group, picks, metres, direct)
                     results.append(read(picked(marked, picks), stored))
     if absent and not results:
         raise InputError(f"{key}: {none_has(absent, select)}.")

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 REQUIREMENTS = Requirements()
 _requirement = declaring(REQUIREMENTS)
-_YEAR = 365
 
 
 @_requirement(
@@ -79,9 +78,10 @@ def _sources(case: "Preflight", name: str) -> str:
 )
 def _training_days(case: "Preflight", _: str) -> str:
     study, fit, found = case.study, case.data["fit"], []
-    if (days := (fit.days.end - fit.days.first).days) < _YEAR and not study.training.trial:
+    if case.is_fit_too_short:
+        days = (fit.days.end - fit.days.first).days
         raise Failure(
-            f"The fit window ({fit.days}) has {days} days, and a climatology needs {_YEAR} "
+            f"The fit window ({fit.days}) has {days} days, and a climatology needs {case.FEWEST_FIT_DAYS} "
             "(`audit train --trial` takes fewer)"
         )
     statistics = case.trainer.statistics

@@ -20,6 +20,8 @@ from subsurf_pipeline.training.trainer import WINDOWS, Trainer, argo_windows, re
 class Preflight:
     """A study's data, and a miniature of it to experiment on."""
 
+    FEWEST_FIT_DAYS = 365
+
     def __init__(self, store: Store, scratch: Path, processes: ProcessGroup, *, compiled: bool | None = None) -> None:
         self.store, self.study, self.data = store, store.study, TrainingData(store)
         self.behaviour, self._scratch, self._processes, self._compiled = (
@@ -28,6 +30,12 @@ class Preflight:
             processes,
             compiled,
         )
+
+    @property
+    def is_fit_too_short(self) -> bool:
+        """Whether the fit window cannot give a climatology. A trial needs none."""
+        fit = self.study.windows["fit"]
+        return (fit.end - fit.first).days < self.FEWEST_FIT_DAYS and not self.study.training.trial
 
     @cached_property
     def harmonised(self) -> dict[str, Attempt[str]]:
@@ -45,6 +53,8 @@ class Preflight:
     def miniature(self) -> Miniature:
         """What the experiments run on."""
         self._require_sources()
+        if self.is_fit_too_short:
+            raise ContractError("the fit window is shorter than a year")
         return Miniature(self.store, self._scratch)
 
     def usable_labels(self, member: Member) -> dict[str, dict[float, int]]:

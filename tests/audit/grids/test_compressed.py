@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from support.grids import field, opened, profiles, reference, sampled, stored
 
-from subsurf_audit.formats.netcdf.deflated import DeflatedValues
+from subsurf_audit.formats.netcdf.direct import DeflatedValues
 from subsurf_contracts.errors import InputError
 from subsurf_contracts.protocol import Region
 
@@ -25,7 +25,7 @@ EVERYWHERE = Region(south=0, north=20, west=-10, east=10)
 @pytest.fixture(autouse=True, scope="module")
 def small_chunks_count():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("subsurf_audit.grids.opening._SMALLEST_THREADED_CHUNK", 1)
+        patch.setattr("subsurf_audit.grids.opening._SMALLEST_DIRECT_CHUNK", 1)
         yield
 
 
@@ -69,7 +69,7 @@ def test_every_type_and_chunking_reads_as_the_library_reads_it(tmp_path_factory,
         file["temp"].scale_factor = 0.25 if dtype.itemsize == 1 else 0.001
         file["temp"][:] = FIELD.values
     by_library, grid = xr.load_dataarray(path), opened(path)
-    assert grid.parts[0].stored.deflated
+    assert grid.parts[0].stored.direct
     assert_allclose(grid.read(None, EVERYWHERE), by_library, rtol=1e-6)
     assert_allclose(sampled(path, at=AT), reference(by_library, **AT), rtol=1e-6)
     with point_by_point():
@@ -84,6 +84,18 @@ def test_a_file_a_day_and_one_member_are_inflated_here(tmp_path, inflated):
     assert len(inflated) == 6
     with point_by_point():
         assert_allclose(sampled(*files, at=AT, select={"member": 2}), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "encoding", [{}, {"chunksizes": (1, 2, 3, 4)}, {"dtype": "i2", "scale_factor": 0.01, "_FillValue": -1}]
+)
+def test_many_files_that_are_not_compressed_are_read_directly_too(tmp_path, encoding):
+    array = field(32)
+    files = [stored(array[[day]], tmp_path / f"{day}.nc", encoding={"temp": encoding}) for day in range(32)]
+    grid, at = opened(*files), profiles(array)
+    assert all(part.stored.direct for part in grid.parts)
+    assert_allclose(sampled(*files, at=at), reference(array, **at))
+    assert_allclose(grid.read(None, EVERYWHERE), array, rtol=1e-6)
 
 
 @pytest.mark.parametrize("written", [[0, 1, 2], [0, 1, 5]])

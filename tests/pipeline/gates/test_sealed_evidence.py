@@ -10,7 +10,7 @@ import pytest
 
 import subsurf_pipeline
 from subsurf_audit import ContractError, load_study, run, seal
-from subsurf_audit.training import perturbed_subset
+from subsurf_audit.training import store
 from subsurf_audit.training.store import Store
 from subsurf_pipeline import plugin, predict
 from subsurf_pipeline.drilling.trials import trials_on
@@ -109,15 +109,23 @@ def test_a_model_changed_and_sealed_again_is_not_the_one_on_record(own, audit, n
 
 
 def test_the_causal_experiment_catches_a_day_matched_to_the_next_day_s_field(own, tmp_path, monkeypatch):
-    read_raw = perturbed_subset.read_raw
+    read_raw = store.read_raw
 
     def early(*arguments):
         raw = read_raw(*arguments)
         return replace(raw, serves=np.roll(raw.serves, -1, axis=0))
 
-    monkeypatch.setattr(perturbed_subset, "read_raw", early)
+    monkeypatch.setattr(store, "read_raw", early)
     with pytest.raises(ContractError, match="depend on later days"):
         experiments._causal(Preflight(Store(load_study(own.study)), tmp_path, ProcessGroup()), "")
+
+
+def test_a_fit_window_under_a_year_is_the_only_failure_and_no_experiment_crashes(own):
+    fit = load_study(own.study).windows["fit"]
+    with pytest.raises(ContractError) as refusal:
+        subsurf_pipeline.train(own.set({"windows.fit": [fit.last.replace(day=15), fit.last]}))
+    assert [each.id for each in refusal.value.outcomes if each.status == "failed"] == ["support.training_days"]
+    assert "crashed" not in str(refusal.value)
 
 
 def test_the_p0_experiment_catches_labels_that_reach_only_the_stop_window(own, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
-"""Reads a compressed NetCDF-4 variable on many threads at once.
+"""Reads a NetCDF-4 variable without the netCDF library, which is slow to open a file and inflates on one thread.
 
-The netCDF library inflates one chunk at a time in the whole process. Here HDF5 only hands over each chunk's stored
-bytes. libdeflate inflates them outside the lock, and checks them against their checksum.
+HDF5 only hands over a compressed chunk's stored bytes. libdeflate inflates them outside the lock, and checks them
+against their checksum.
 """
 
 import itertools
@@ -73,8 +73,21 @@ class DeflatedValues:
             joined |= byte[within]
 
 
+@dataclass(frozen=True)
+class PlainValues:
+    """An open variable that is not compressed."""
+
+    dataset: Any
+    chunks: tuple[int, ...] | None
+    dtype: np.dtype[Any]
+
+    def __getitem__(self, box: tuple[slice | int, ...]) -> Any:
+        with NETCDF_LOCK:
+            return self.dataset[box]
+
+
 @contextmanager
-def open_deflated(path: Path, name: str, shape: tuple[int, ...]) -> Iterator[DeflatedValues | None]:
+def open_directly(path: Path, name: str, shape: tuple[int, ...]) -> Iterator[DeflatedValues | PlainValues | None]:
     """The variable at ``name``, which the netCDF library gives ``shape``. It is ``None`` where only that can read it.
 
     That is so with any filter but shuffle and deflate, and where the library pads a variable to an unlimited dimension.
@@ -96,12 +109,14 @@ def open_deflated(path: Path, name: str, shape: tuple[int, ...]) -> Iterator[Def
             file.close()
 
 
-def _values(dataset: Any, shape: tuple[int, ...]) -> DeflatedValues | None:
+def _values(dataset: Any, shape: tuple[int, ...]) -> DeflatedValues | PlainValues | None:
     if not isinstance(dataset, h5py.Dataset) or dataset.shape != shape:
         return None
     layout = dataset.id.get_create_plist()
     filters = [layout.get_filter(number)[0] for number in range(layout.get_nfilters())]
     layout.close()
+    if not filters:
+        return PlainValues(dataset, dataset.chunks, dataset.dtype)
     if filters not in ([_DEFLATE], [_SHUFFLE, _DEFLATE]):
         return None
     return DeflatedValues(dataset, shape, dataset.chunks, dataset.dtype, _SHUFFLE in filters)
