@@ -33,6 +33,8 @@ class Variable:
     """Whether other threads may read it while this one has its file open."""
     in_hdf5: Literal["plain", "deflated"] | None = None
     """How it is stored, if it is a NetCDF-4 variable that can be read directly, and in chunks that are not tiny."""
+    is_unfilled: bool = False
+    """Whether it is a NetCDF-4 variable with filling off, so that whatever was never written reads as any number."""
     reads_points: bool = False
     """Whether :meth:`read_in_one_chunk` can spare it the reading of a box around a few points."""
 
@@ -63,6 +65,8 @@ def _unless_damaged() -> Iterator[None]:
     except (Unusable, MemoryError):
         raise
     except Exception as error:  # each codec has its own exception for damaged bytes
+        if "undefined filter" in str(error):
+            raise Unusable("the netCDF library here lacks its compressor. Save it again, with zlib") from error
         raise Unusable(f"its values cannot be read ({error}). It is damaged: get or write it again") from error
 
 

@@ -83,7 +83,7 @@ def _from_netcdf(variable: Any) -> Variable:
     found = Variable(variable.dimensions, shape, dtype, variable, lambda: variable.__dict__, chunks)
     if chunking is None or len(shape) < 2 or dtype.kind not in "fiu":  # a classic file has no chunking at all
         return found
-    filters = variable.filters()
+    filters, found.is_unfilled = variable.filters(), variable.get_fill_value() is None
     is_plain = not any(filters.values())
     if chunks and is_plain and math.prod(shape) > _LARGE_VALUES:
         variable.set_var_chunk_cache(size=0)  # the library then reads only the box asked for, not whole chunks

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from subsurf_audit.common.progress import track
-from subsurf_audit.grids.containers import Container, Variable
+from subsurf_audit.grids.containers import Container, Unusable, Variable
 from subsurf_audit.grids.leads import with_leads
 from subsurf_audit.grids.opening import explained, opened
 from subsurf_audit.grids.roles import choose_field, fields_by_depth
@@ -103,6 +103,8 @@ def stored_fields(
                     absent.append(lacking.choices)
                 else:
                     field = container.variables[name]
+                    if field.is_unfilled and isinstance(origin, Path):
+                        _require_written(origin, group, name)
                     is_faster = field.in_hdf5 == "deflated" or (field.in_hdf5 and len(origins) >= _MANY_FILES)
                     direct = (field.dims, field.shape) if is_faster else None
                     stored = StoredField(origin, key, name, group, picks, metres, direct)
@@ -110,6 +112,16 @@ def stored_fields(
     if absent and not results:
         raise InputError(f"{key}: {none_has(absent, select)}.")
     return results
+
+
+def _require_written(file: Path, group: str, name: str) -> None:
+    from subsurf_audit.formats.netcdf.direct import unwritten_share
+
+    if share := unwritten_share(file, f"/{group}/{name}"):
+        raise Unusable(
+            f"{100 * share:.3g}% of {name!r} was never written, and it was saved with filling off, so those cells "
+            "hold arbitrary numbers. Finish it, or write it again with filling on"
+        )
 
 
 def as_dataset(data: Any, variable: str | None) -> "tuple[xr.Dataset, str | None]":

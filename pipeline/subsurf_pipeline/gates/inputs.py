@@ -27,7 +27,7 @@ _IN_SIZE = {
 _CORRELATIONS = {
     "geostrophy": "has anomalies whose correlation with the geostrophic current of sea_level is {:+.2f}",
     "divergence": "has an eastward gradient whose correlation with the northward gradient of wind_v is {:+.2f}",
-    "with": "has changes whose correlation with those of {other} is {:+.2f}",
+    "with": "has changes whose correlation with those of {other} (either may be at fault) is {:+.2f}",
 }
 _IN_DIRECTION = {
     "coast": "has a coast that would match the fit window's {:.3g} times better if its grid were flipped or shifted",

@@ -1,9 +1,12 @@
 """The inputs of one prediction: their measures for the gates, and their ages and files for the output."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
-from subsurf_audit.plugin.common import FloatArray, listed
+from subsurf_audit.plugin.common import BoolArray, FloatArray, listed
 from subsurf_audit.training import Store, TrainingData
 from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError
@@ -65,16 +68,27 @@ class InputsUsed:
         return xr.Dataset(fields)
 
     def notices(self, days: Days) -> list[str]:
-        """A sentence on each input that has a hole on ``days``, is late on the last, or had its limits widened."""
-        steps, widened = self._store.nodes.steps, self._store.study.predict.widen_limits
+        """A sentence on each input that has a hole on ``days``, is filled in their history, or has wider limits."""
+        steps, study = self._store.nodes.steps, self._store.study
+        history, widened = steps.with_lead(days, study.training.history - 1), study.predict.widen_limits
         ages = {str(name).removesuffix("_age"): age.item() for name, age in self.ages(steps.step(days.last)).items()}
         covers = {name: self._cover(name, days) for name in ages}
+        filled = {name: self._share(name, history, lambda values, age: ~np.isnan(values) & (age > 0)) for name in ages}
+        for name, age in ages.items():
+            if age > 0:  # which has a sentence of its own
+                filled[name][-age:] = 0
         return [
             *(
                 f"For {steps.each(days)[cover.argmin()]}, inputs.{name} has no value in {1 - cover.min():.1%} of the "
                 "sea cells that usually have one. The field there is less certain than its standard deviation says."
                 for name, cover in covers.items()
                 if 1 - cover.min() > _USUALLY_MISSING
+            ),
+            *(
+                f"On {listed(steps.each(history)[share > _USUALLY_MISSING], most=4)}, inputs.{name} is filled from "
+                f"earlier fields in up to {share.max():.1%} of its sea cells."
+                for name, share in filled.items()
+                if share.max() > _USUALLY_MISSING
             ),
             *(
                 f"For {days.last}, inputs.{name} is filled from its field of {steps.step(days.last, -age).first}."
@@ -102,10 +116,14 @@ class InputsUsed:
 
     def _cover(self, name: str, days: Days) -> FloatArray:
         """At each step, the share of the input's usual sea cells that have a value once gaps are filled."""
+        return 1 - self._share(name, days, lambda values, _: np.isnan(values))
+
+    def _share(self, name: str, days: Days, holds: Callable[[Any, Any], BoolArray]) -> FloatArray:
+        """At each step, the share of the input's usual sea cells of whose value and age something ``holds``."""
         usual = np.isfinite(self._statistics.arrays[f"climatology.{name}"][0]) & self._statistics.ocean
         runs = self._store.nodes.steps.pieces(days, _STEPS_AT_ONCE)
-        missing = np.concatenate([np.isnan(self._store.daily(name, run).values[:, usual]).sum(axis=1) for run in runs])
-        return np.asarray(1 - missing / max(usual.sum(), 1))
+        counts = np.concatenate([holds(*self._store.daily(name, run))[:, usual].sum(axis=1) for run in runs])
+        return np.asarray(counts / max(usual.sum(), 1))
 
 
 def unreadable_files(store: Store) -> list[str]:

@@ -47,6 +47,10 @@ def measure(data: TrainingData, usual: Statistics, days: Days, *, alone: bool = 
         name: {kind: np.concatenate([part[name][kind] for part in parts]) for kind in own}
         for name, own in parts[0].items()
     }
+    # A repeated field has no true change, nor has the one after it. Whether it may repeat is judged by itself.
+    unchanged = {name: np.convolve(own["repeats"], [1, 1])[:-1] > 0 for name, own in joined.items()}
+    for name, second in combinations(joined, 2):
+        joined[name][f"with:{second}"][unchanged[name] | unchanged[second]] = np.nan
     for name, own in joined.items():
         own["repeats"] = _run_lengths(own["repeats"] > 0)
         own["change"] /= 1 + np.concatenate([[0], own["repeats"][:-1]])

@@ -1,10 +1,11 @@
 """Opens NetCDF files, and refuses those that are cut short."""
 
 import mmap
+import os
 import struct
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ NETCDF_LOCK = threading.RLock()
 """Held around every use of the netCDF library that may meet another thread, since it is not thread-safe."""
 
 _ERROR_PAGES = (b"<!doctype html", b"<html", b"error {")
+_DESCRIPTORS = Path("/dev/fd")
 _REMEDY = "Download or write it again."
 
 
@@ -64,18 +66,37 @@ def _inspect(path: Path) -> tuple[bytes, Contents | None]:
         raise InputError(f"{path} is truncated or damaged within its header. {_REMEDY}") from error
 
 
+def _is_open_in_a_library(path: Path) -> bool:
+    """Whether C code in this process has the file open, as it does for a notebook's dataset.
+
+    HDF5 shares such a handle with whoever opens the file next, along with all that it has cached, even if the file has
+    been written over since. Python's own descriptors, such as those of the digests, are never inheritable.
+    """
+    status = path.stat()
+    for descriptor in map(int, os.listdir(_DESCRIPTORS) if _DESCRIPTORS.is_dir() else ()):  # noqa: PTH208
+        with suppress(OSError):  # it has just been closed
+            if os.get_inheritable(descriptor) and os.path.samestat(os.fstat(descriptor), status):
+                return True
+    return False
+
+
 def _dataset(path: Path, start: bytes) -> netCDF4.Dataset:
     try:
-        if "\\" in path.as_posix():  # the library would read each backslash as a slash
+        # By name, the library would read each backslash as a slash, and answer from the cache of a handle that is open.
+        if "\\" in path.as_posix() or (not start.startswith(MAGIC) and _is_open_in_a_library(path)):
             with path.open("rb") as file:
                 dataset = netCDF4.Dataset("mapped", memory=mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
         else:
             dataset = netCDF4.Dataset(path)
+    except AttributeError as error:
+        raise InputError(f"{path} is HDF5 with a part that NetCDF lacks, such as a link. Save it as NetCDF.") from error
     except (OSError, RuntimeError, ValueError) as error:
         if not start:
             raise InputError(f"{path} is empty. {_REMEDY}") from error
         if start.startswith((b"CDF"[: len(start)], b"\x89HDF"[: len(start)])):
-            raise InputError(f"{path} is truncated or damaged. {_REMEDY}") from error
+            raise InputError(
+                f"{path} is truncated or damaged, unless a program is still writing it. {_REMEDY}"
+            ) from error
         if start.lstrip().lower().startswith(_ERROR_PAGES):  # what any other file starts with may be private
             raise InputError(f"{path} is not a NetCDF file but an error page: {repr(start)[1:]}. {_REMEDY}") from error
         raise InputError(

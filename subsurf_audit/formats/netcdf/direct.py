@@ -7,7 +7,7 @@ against their checksum.
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,25 +92,46 @@ def open_directly(path: Path, name: str, shape: tuple[int, ...]) -> Iterator[Def
 
     That is so with any filter but shuffle and deflate, and where the library pads a variable to an unlimited dimension.
     """
-    with NETCDF_LOCK:  # h5py and netCDF4 may share one copy of HDF5
-        try:
-            file = h5py.File(path, "r", rdcc_nbytes=0)
-        except OSError:
-            file = None
-    if file is None:
-        yield None
-        return
-    try:
+    with _found(path, name) as dataset:
         with NETCDF_LOCK:
-            values = _values(file.get(name), shape)
+            values = _values(dataset, shape)
         yield values
-    finally:
-        with NETCDF_LOCK:
-            file.close()
+
+
+def unwritten_share(path: Path, name: str) -> float:
+    """How much of the variable at ``name`` has no place in the file, since it was never written."""
+    with _found(path, name) as dataset, NETCDF_LOCK:
+        if dataset is None or not dataset.size:
+            return 0
+        if not dataset.chunks:
+            return float(not dataset.id.get_storage_size())
+        whole = math.prod(-(-size // chunk) for size, chunk in zip(dataset.shape, dataset.chunks, strict=True))
+        return float(1 - dataset.id.get_num_chunks() / whole)
+
+
+@contextmanager
+def _found(path: Path, name: str) -> Iterator[Any]:
+    """The HDF5 dataset at ``name``, or ``None``."""
+    with ExitStack() as closing:
+        with NETCDF_LOCK:  # h5py and netCDF4 may share one copy of HDF5
+            try:
+                # Under the usual driver HDF5 would share any handle that the user has open, and its stale cache.
+                file = h5py.File(path, "r", driver="stdio", rdcc_nbytes=0)
+            except OSError:
+                dataset = None
+            else:
+                closing.callback(_close, file)
+                dataset = file.get(name)
+        yield dataset if isinstance(dataset, h5py.Dataset) else None
+
+
+def _close(file: Any) -> None:
+    with NETCDF_LOCK:
+        file.close()
 
 
 def _values(dataset: Any, shape: tuple[int, ...]) -> DeflatedValues | PlainValues | None:
-    if not isinstance(dataset, h5py.Dataset) or dataset.shape != shape:
+    if dataset is None or dataset.shape != shape:
         return None
     layout = dataset.id.get_create_plist()
     filters = [layout.get_filter(number)[0] for number in range(layout.get_nfilters())]

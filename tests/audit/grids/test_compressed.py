@@ -135,3 +135,44 @@ def test_a_changed_byte_in_a_chunk_is_an_error_that_names_the_file(tmp_path, sha
     path.write_bytes(content)
     with pytest.raises(InputError, match=r"f\.nc: its values cannot be read .* It is damaged"):
         sampled(path, at=AT)
+
+
+@pytest.mark.parametrize("storage", [{"chunksizes": (1, 5, 7, 9)}, {"chunksizes": (1, 5, 7, 9), "zlib": False}])
+def test_unwritten_days_are_refused_where_filling_is_off(tmp_path, storage):
+    with with_axes(tmp_path / "f.nc", fill_value=False, **storage) as file:
+        file["temp"][:4], file["temp"][5] = FIELD.values[:4], FIELD.values[5]
+    with pytest.raises(InputError, match=r"16\.7% of 'temp' was never written"):
+        opened(tmp_path / "f.nc")
+    with netCDF4.Dataset(tmp_path / "f.nc", "a") as file:
+        file["temp"][4] = FIELD.values[4]
+    assert_allclose(sampled(tmp_path / "f.nc", at=AT), EXPECTED, rtol=1e-6)
+
+
+@pytest.mark.parametrize("hold_open", [netCDF4.Dataset, h5py.File])
+@pytest.mark.parametrize("smallest_direct_chunk", [1, 1 << 30])
+def test_a_file_that_is_written_over_while_a_notebook_has_it_open_is_read_as_it_is_now(
+    tmp_path, monkeypatch, hold_open, smallest_direct_chunk
+):
+    monkeypatch.setattr("subsurf_audit.grids.opening._SMALLEST_DIRECT_CHUNK", smallest_direct_chunk)
+    later = field(seed=1).assign_coords(lon=FIELD.lon + 0.25)
+    packed = {"encoding": {"temp": {"zlib": True}}}
+    path, other = stored(FIELD, tmp_path / "f.nc", **packed), stored(later, tmp_path / "later.nc", **packed)
+    with hold_open(path) as old:
+        assert_allclose(old["temp"][:], FIELD)
+        path.write_bytes(other.read_bytes())
+        at = profiles(later)
+        assert_allclose(sampled(path, at=at), reference(later, **at))
+
+
+def test_an_unknown_compressor_and_a_link_to_another_file_are_named(tmp_path):
+    stored(FIELD, tmp_path / "lzf.nc")
+    with h5py.File(tmp_path / "lzf.nc", "a") as file:
+        squeezed = file.create_dataset("squeezed", data=FIELD.values * 0 + 20, compression="lzf")
+        for axis, dim in zip(squeezed.dims, FIELD.dims, strict=True):
+            axis.attach_scale(file[dim])
+    with pytest.raises(InputError, match="lacks its compressor"):
+        sampled(tmp_path / "lzf.nc", at=AT, variable="squeezed")
+    with h5py.File(tmp_path / "link.nc", "w") as file:
+        file["elsewhere"] = h5py.ExternalLink("lzf.nc", "temp")
+    with pytest.raises(InputError, match="such as a link"):
+        opened(tmp_path / "link.nc")

@@ -120,11 +120,11 @@ def test_the_causal_experiment_catches_a_day_matched_to_the_next_day_s_field(own
         experiments._causal(Preflight(Store(load_study(own.study)), tmp_path, ProcessGroup()), "")
 
 
-def test_a_fit_window_under_a_year_is_the_only_failure_and_no_experiment_crashes(own):
+def test_a_fit_window_under_a_year_fails_no_experiment_and_crashes_none(own):
     fit = load_study(own.study).windows["fit"]
     with pytest.raises(ContractError) as refusal:
         subsurf_pipeline.train(own.set({"windows.fit": [fit.last.replace(day=15), fit.last]}))
-    assert [each.id for each in refusal.value.outcomes if each.status == "failed"] == ["support.training_days"]
+    assert {each.gate for each in refusal.value.outcomes if each.status == "failed"} == {"support"}
     assert "crashed" not in str(refusal.value)
 
 

@@ -16,12 +16,14 @@ from numpy.testing import assert_allclose
 
 from subsurf_audit import load_study, verify
 from subsurf_audit.training import open_data
+from subsurf_contracts.base import Days
 from subsurf_contracts.errors import ContractError, InputError
 from subsurf_pipeline import predict
 from subsurf_pipeline.drilling.feeds import TO_THE_FEEDS, write_inputs_file
 from subsurf_pipeline.gates import Refusal
 from subsurf_pipeline.statistics import Statistics
 from subsurf_pipeline.training.input_limits import fit_limits
+from subsurf_pipeline.training.resemblance import measure
 
 LAST = date(2023, 3, 31)
 
@@ -86,6 +88,28 @@ def test_a_late_input_is_filled_like_a_gap_and_its_age_and_files_are_recorded(ow
     _cut(own, "inputs/sst/2023.nc", 1)
     with pytest.raises(ContractError, match=r"inputs\.sst ends on 2023-03-27, and its max_gap_days is 3"):
         predict(own.study, own / "b.nc", days=LAST)
+
+
+@pytest.mark.parametrize(
+    ("day", "share", "words"), [(-4, 1, "2023-03-28"), (-1, 0.5, "2023-03-31")], ids=["a day", "a hole"]
+)
+def test_whatever_is_filled_in_the_history_is_reported(own, day, share, words):
+    sst = own.load("inputs/sst/2023.nc")
+    (name,) = (name for name, each in sst.data_vars.items() if each.ndim == 3)
+    sst[name][day, :, : round(share * sst[name].shape[2])] = np.nan
+    sst.to_netcdf(own / "inputs/sst/2023.nc")
+    predict(own.study, own / "a.nc", days=LAST)
+    assert f"{words}, inputs.sst is filled from earlier fields in up to" in own.load("a.nc").attrs["inputs_comment"]
+
+
+def test_a_repeated_field_says_nothing_of_how_two_inputs_change_together(own):
+    level = own.load("inputs/sea_level/2023.nc")
+    for field in (each for each in level.data_vars.values() if each.ndim == 3):
+        field.values[-3] = field.values[-4]
+    level.to_netcdf(own / "inputs/sea_level/2023.nc")
+    data = open_data(own.set({"training.history": 1}))
+    measures = measure(data, Statistics.load(own / "bundle/statistics.safetensors"), Days(date(2023, 3, 27), LAST))
+    assert np.isnan(measures["sst"]["with:sea_level"]).tolist() == [True, False, True, True, False]
 
 
 def test_the_latest_field_is_refused_beyond_its_age_and_the_input_that_holds_it_back_is_named(own):
