@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.measuring import HEADER
 
 PARTS = (
-    *("labels", "sampling", "bounds", "breakdown", "whole_run", "reanalysis", "cluster", "variants"),
+    *("labels", "sampling", "bounds", "breakdown", "whole_run", "reanalysis", "variants"),
     *("bundles", "commands", "pipeline", "scale"),
 )
 ON_REQUEST = ("large_product",)  # it needs 27 GB of disk

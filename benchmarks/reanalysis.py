@@ -7,6 +7,7 @@ import numpy as np
 import tomlkit
 import xarray as xr
 
+from benchmarks import cluster
 from benchmarks.measuring import AUDIT, process, row
 from subsurf_audit.simulate import Size, write_audit_study
 from subsurf_contracts.base import Days
@@ -33,7 +34,8 @@ def main(scratch):
     size = sum(file.stat().st_size for file in scratch.glob("fine/*.nc")) / 1e9
     work = f"`audit run`, 120 compressed daily files of 36 × 301 × 721 ({size:.1f} GB)"
     reading = process(sys.executable, "-c", READ_ONLY, cwd=scratch)
-    row(work, process(AUDIT, "run", study), "netCDF4, only reading `thetao` and `so`", reading, "1.67×")
+    row(work, ours := process(AUDIT, "run", study), "netCDF4, only reading `thetao` and `so`", reading, "1.67×")
+    cluster.measure(study, ours)
 
 
 def write(folder):

@@ -19,7 +19,9 @@ def main(scratch):
     script = Path(__file__).with_name("plain_script.py")
     for layout, study in write(scratch, real).items():
         paths = [LAYOUTS[layout].format(name) for name in NAMES]
-        plain = process(sys.executable, script, real / "argo/daily", *paths, cwd=scratch)
+        plain = process(
+            sys.executable, script, real / "argo/daily", *paths, cwd=scratch, repeats=1 if "*" in paths[0] else 3
+        )
         size = sum(each.stat().st_size for path in paths for each in scratch.glob(path)) / 1e9
         work = f"`audit run`, real floats and two daily products, {layout} ({size:.1f} GB)"
         row(work, process(AUDIT, "run", study, repeats=5), "a plain xarray, gsw and scipy script", plain, "5×")
