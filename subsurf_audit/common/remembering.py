@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-MOST_BYTES = 1 << 26
+MOST_BYTES = 1 << 27
 """For all the answers together. The one that has gone unused for longest is dropped first."""
 
 _answers: OrderedDict[bytes, bytes] = OrderedDict()

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray, IntArray, TimeArray
-from subsurf_audit.common.remembering import remembered
 from subsurf_audit.grids import Grid, sample
 from subsurf_audit.labels import Levels
 from subsurf_audit.labels.building import truth_source
@@ -82,7 +81,6 @@ def _field(source: GridSource, unit: str, *, ingests_truth: bool) -> ReadableGri
     )
 
 
-@remembered
 def _read(
     grid: Grid, quantity: Quantity, unit: str, lat: FloatArray, lon: FloatArray, time: TimeArray, depths: FloatArray
 ) -> FloatArray:

@@ -1,13 +1,15 @@
 """``position_offset`` and ``time_offset``: the product fits clearly better when it is shifted or flipped."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from subsurf_audit.common.arrays import FloatArray, IntArray
+from subsurf_audit.common.remembering import remembered
 from subsurf_audit.common.wording import counted
 from subsurf_audit.results.scores import Finding
 from subsurf_audit.scoring.diagnosis.evidence import Evidence, ReadableGrid, degrees_east
@@ -31,6 +33,7 @@ def grid_offsets(name: str, field: ReadableGrid, found: Alignment) -> Iterator[F
 def table_offsets(evidence: Evidence, name: str, reference: str) -> Iterator[Finding]:
     """A table cannot be read elsewhere. Instead, look for where and when the grid ``reference`` has its values."""
     field, as_truth = evidence.fields[reference], replace(evidence, observed=evidence.observed + evidence.errors(name))
+    field = replace(field, read=partial(_read_once, field.read))
     found = align(field, as_truth, coarse_search(field, as_truth, reference), against_table=True)
     if found is None:
         return
@@ -47,6 +50,12 @@ def table_offsets(evidence: Evidence, name: str, reference: str) -> Iterator[Fin
             f"{'dates' if kind == 'time_offset' else 'positions'} at which the table was sampled from its field."
         )
         yield evidence.finding(kind, name, levels, message, size=-size if kind == "time_offset" else size, unit=unit)
+
+
+@remembered
+def _read_once(read: Callable[..., FloatArray], *where: object) -> FloatArray:
+    """A model's variants have the same rows, and so ask the same of the grid."""
+    return read(*where)
 
 
 def track_offset(evidence: Evidence, name: str) -> Finding | None:
