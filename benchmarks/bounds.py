@@ -1,5 +1,7 @@
 """5,000 resamples of 96 floats for 56 members, against scipy on per-float sums and arch on rows."""
 
+from unittest.mock import patch
+
 import numpy as np
 from arch.bootstrap import IIDBootstrap
 from scipy.stats import bootstrap
@@ -11,6 +13,7 @@ from subsurf_contracts.protocol import BoundRules
 FLOATS, PROFILES, DEPTHS, COMPARATORS = 96, 4942, 14, 4
 
 
+@patch("subsurf_audit.common.remembering.MOST_BYTES", 0)  # or each repeat would be answered from memory
 def main(_scratch):
     rng = np.random.default_rng(0)
     floats, labels = rng.integers(FLOATS, size=PROFILES), np.zeros((PROFILES, DEPTHS))
